@@ -1,0 +1,134 @@
+"""The flags that several commands share, and the keywords of the API that they stand for."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+from convertkit.errors import UsageError
+from convertkit.limits import LIMIT_MEANINGS, Limits
+from convertkit.plugin import Format, Option
+from convertkit.plugin.registry import Registry
+
+_OPTION = "option:"
+
+
+def add_input_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--from", dest="source_format", metavar="FORMAT", help="the input's format (else detected)"
+    )
+    names = ", ".join(name.replace("_", "-") for name in LIMIT_MEANINGS)
+    parser.add_argument(
+        "--limit",
+        action="append",
+        default=[],
+        metavar="NAME=N",
+        help=f"change a limit on input: {names}",
+    )
+
+
+def add_display_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument("-q", "--quiet", action="store_true", help="print only warnings and errors")
+    parser.add_argument("--threads", type=int, metavar="N", help="cores to use (default: all)")
+
+
+def add_conversion_flags(parser: argparse.ArgumentParser, registry: Registry) -> None:
+    """Everything that shapes an output: see `conversion_keywords`."""
+    add = parser.add_argument
+    add("--to", dest="target_format", metavar="FORMAT", help="the output's format (else by name)")
+    targets = ", ".join(registry.presets)
+    add("--for", dest="preset", metavar="TARGET", help=f"settings for a program: {targets}")
+    add("-f", "--force", action="store_true", help="replace an existing output")
+    add("--sh-degree", type=int, metavar="N", help="keep SH up to this degree, 0 to 4")
+    add("--frame", type=int, metavar="N", help="take one frame of a sequence, from 0")
+    add("--verify", action="store_true", help="read the output back and report each error")
+    add("--strict", action="store_true", help="fail if more than quantisation would be lost")
+    add_input_flags(parser)
+    edits = parser.add_argument_group("edits, applied in the order given")
+    for operation in registry.operations.values():
+        edits.add_argument(
+            f"--{operation.name}",
+            dest="edits",
+            default=[],
+            help=_escaped(operation.summary),
+            **_edit_action(operation.name, operation.metavar if operation.parse else None),
+        )
+    add_format_options(parser, registry)
+
+
+def _edit_action(name: str, metavar: str | None) -> dict[str, Any]:
+    if metavar is None:
+        return {"action": "append_const", "const": name}
+    return {"action": "append", "metavar": metavar, "type": lambda text: (name, text)}
+
+
+def add_format_options(
+    parser: argparse.ArgumentParser,
+    registry: Registry,
+    wanted: Callable[[Format], object] = lambda _format: True,
+) -> None:
+    """A flag for each option of the `wanted` formats: see `format_options`."""
+    seen = set()
+    for format in filter(wanted, registry.formats.values()):
+        group = parser.add_argument_group(f"{format.name} options")
+        for option in format.options:
+            if (key := format.option_key(option)) not in seen:
+                seen.add(key)
+                group.add_argument(
+                    "--" + key.replace("_", "-"),
+                    dest=_OPTION + key,
+                    help=_escaped(option_help(option)),
+                    **_option_action(option),
+                )
+
+
+def option_help(option: Option) -> str:
+    shown = option.default is not None and option.type is not bool
+    return f"{option.help} (default: {option.default})" if shown else option.help
+
+
+def option_metavar(option: Option) -> str:
+    by_type: dict[object, str] = {int: "N", float: "X"}
+    choices = "|".join(map(str, option.choices))
+    return option.metavar or choices or by_type.get(option.type, "VALUE")
+
+
+def _option_action(option: Option) -> dict[str, Any]:
+    if option.type is not bool:
+        return {"metavar": option_metavar(option)}
+    action = argparse.BooleanOptionalAction if option.default else "store_true"
+    return {"action": action, "default": None}
+
+
+def _escaped(help_text: str) -> str:
+    return help_text.replace("%", "%%")
+
+
+def format_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {
+        name.removeprefix(_OPTION): value
+        for name, value in vars(arguments).items()
+        if name.startswith(_OPTION) and value is not None
+    }
+
+
+def limits(arguments: argparse.Namespace) -> Limits:
+    changes = {}
+    for setting in arguments.limit:
+        name, _, value = setting.partition("=")
+        if name.replace("-", "_") not in LIMIT_MEANINGS or not value.isdecimal():
+            names = ", ".join(each.replace("_", "-") for each in LIMIT_MEANINGS)
+            raise UsageError(f"--limit {setting}: expected NAME=N, where NAME is one of {names}")
+        changes[name.replace("-", "_")] = int(value)
+    return Limits(**changes)
+
+
+def conversion_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `convertkit.convert` for the flags of `add_conversion_flags`."""
+    names = ("source_format", "target_format", "preset", "sh_degree", "frame", "verify", "strict")
+    return {
+        **{name: getattr(arguments, name) for name in (*names, "force")},
+        "edits": getattr(arguments, "edits", []),
+        "limits": limits(arguments),
+        **format_options(arguments),
+    }

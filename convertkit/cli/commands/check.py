@@ -1,0 +1,38 @@
+"""Validate a file against its format's spec, and name each fault with its repair.
+
+The exit status is 1 if there is an error, and 0 if there are only warnings.
+"""
+
+import argparse
+from dataclasses import asdict
+
+import convertkit
+from convertkit.cli import arguments as flags
+from convertkit.cli import display
+from convertkit.plugin.registry import Registry
+
+
+def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    flags.add_input_flags(parser)
+    flags.add_format_options(parser, registry, lambda format: format.reader)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    faults = convertkit.check(
+        arguments.file,
+        arguments.source_format,
+        limits=flags.limits(arguments),
+        **flags.format_options(arguments),
+    )
+    valid = not any(fault.severity == "error" for fault in faults)
+    if arguments.json:
+        print(display.as_json({"valid": valid, "faults": [asdict(fault) for fault in faults]}))
+    else:
+        lines = [f"{arguments.file}: {'valid' if valid else 'not valid'}"]
+        lines += [
+            f"  {each.severity}: {each.message}\n    repair: {each.repair}" for each in faults
+        ]
+        print(display.printable("\n".join(lines)))
+    return 0 if valid else 1

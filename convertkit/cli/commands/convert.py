@@ -1,0 +1,60 @@
+"""Convert a splat, 4D or camera file to another format (the default command).
+
+IN is a file, a URL, a SOG or COLMAP folder, or a folder or quoted glob of frames.
+OUT is a file, a folder, or a pattern for frames such as out/frame_%04d.ply.
+"""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+
+import convertkit
+from convertkit.cli import arguments as flags
+from convertkit.cli import display
+from convertkit.cli.progress import showing_progress
+from convertkit.errors import UsageError
+from convertkit.plugin.registry import Registry
+
+
+def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
+    parser.usage = "convertkit [convert] IN OUT [options] [edits]"
+    parser.add_argument("paths", nargs="*", help=argparse.SUPPRESS)
+    parser.add_argument("--report", metavar="FILE", help="also write the report there, as JSON")
+    flags.add_display_flags(parser)
+    flags.add_conversion_flags(parser, registry)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from convertkit.storage.output import open_output
+
+    if len(arguments.paths) < 2:
+        raise UsageError(
+            "give an input and an output, as in: convertkit in.ply out.sog (or --help)"
+        )
+    *sources, target = arguments.paths
+    if len(sources) > 1:
+        raise UsageError(
+            f"there are {len(sources)} inputs; add --merge to join them into one scene, "
+            "quote a glob to read it as frames, or use `convertkit batch`"
+        )
+    with ExitStack() as stack:
+        if arguments.report:
+            if Path(arguments.report).resolve() in [Path(p).resolve() for p in arguments.paths]:
+                raise UsageError("--report names the input or the output; give it its own file")
+            # Opened first, so that a report that cannot be written stops the job before it starts.
+            report_file = stack.enter_context(open_output(arguments.report, force=arguments.force))
+        report = convertkit.convert(
+            sources[0],
+            target,
+            threads=arguments.threads,
+            progress=stack.enter_context(showing_progress(arguments.quiet)),
+            **flags.conversion_keywords(arguments),
+        )
+        if arguments.report:
+            report_file.deliver((display.as_json(report.as_dict()) + "\n").encode())
+    display.print_warnings(report, losses_too=arguments.quiet)
+    if arguments.json:
+        print(display.as_json(report.as_dict()))
+    elif not arguments.quiet:
+        display.print_summary(report)
+    return 0

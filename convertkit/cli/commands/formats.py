@@ -1,0 +1,48 @@
+"""List the formats that can be read and written."""
+
+import argparse
+from dataclasses import asdict
+from typing import Any
+
+from convertkit.cli import display
+from convertkit.plugin import Format
+from convertkit.plugin.registry import Registry, installed
+
+
+def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def describe(format: Format) -> dict[str, Any]:
+    defaults = {option.name: option.default for option in format.options}
+    holds = {} if format.kind == "cameras" else asdict(format.capabilities(defaults))
+    return {
+        "name": format.name,
+        "summary": format.summary,
+        "kind": format.kind,
+        "patterns": list(format.patterns),
+        "read": bool(format.reader),
+        "write": bool(format.writer),
+        "extra": format.extra,
+        "holds": holds,
+        "options": ["--" + format.option_key(each).replace("_", "-") for each in format.options],
+    }
+
+
+def run(arguments: argparse.Namespace) -> int:
+    formats = [describe(format) for format in installed().formats.values()]
+    if arguments.json:
+        print(display.as_json(formats))
+        return 0
+    rows = [
+        (
+            each["name"],
+            each["kind"],
+            " ".join(verb for verb in ("read", "write") if each[verb]),
+            " ".join(each["patterns"]),
+            each["summary"] + (f" (extra: {each['extra']})" if each["extra"] else ""),
+        )
+        for each in formats
+    ]
+    print(display.table([("FORMAT", "KIND", "CAN", "NAMES", ""), *rows]))
+    return 0

@@ -1,0 +1,1 @@
+"""General-purpose file structures that several formats are built on."""

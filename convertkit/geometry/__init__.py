@@ -1,0 +1,1 @@
+"""Quaternions, spherical harmonics, similarities and spatial order, for every format."""

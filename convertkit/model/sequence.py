@@ -1,0 +1,58 @@
+"""A moving scene."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from convertkit.model.cloud import GaussianCloud
+from convertkit.plugin.records import Kind
+
+DEFAULT_FPS = 30.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CloudSequence:
+    """Frames that load on demand, so that memory does not grow with the length.
+
+    Where frames track one another, index i is the same splat in each.
+    """
+
+    kind: ClassVar[Kind] = "sequence"
+
+    frame_count: int
+    load: Callable[[int], GaussianCloud]
+    """Gives frame 0 … `frame_count` − 1: in any order, again and again, from any thread."""
+    fps: float = DEFAULT_FPS
+
+    def __post_init__(self) -> None:
+        if self.frame_count < 1:
+            raise ValueError("a sequence needs at least one frame")
+        if not 0 < self.fps < math.inf:
+            raise ValueError(f"fps must be a positive number, not {self.fps}")
+
+    @classmethod
+    def of(cls, frames: Sequence[GaussianCloud], fps: float = DEFAULT_FPS) -> CloudSequence:
+        """A sequence of clouds that are already at hand."""
+        return cls(frame_count=len(frames), load=frames.__getitem__, fps=fps)
+
+    def __len__(self) -> int:
+        return self.frame_count
+
+    def __getitem__(self, index: int) -> GaussianCloud:
+        return self.load(range(self.frame_count)[index])
+
+    def __iter__(self) -> Iterator[GaussianCloud]:
+        return map(self.load, range(self.frame_count))
+
+    def map(self, change: Callable[[GaussianCloud], GaussianCloud]) -> CloudSequence:
+        """A sequence whose frames pass through `change` as they load."""
+        return CloudSequence(
+            frame_count=self.frame_count, load=lambda index: change(self.load(index)), fps=self.fps
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """The facts that `info` gives; those about splats are the first frame's."""
+        return self[0].describe() | {"kind": self.kind, "frames": len(self), "fps": self.fps}

@@ -1,0 +1,71 @@
+"""One conversion from start to finish. Everything that can be refused early is."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from convertkit.errors import UsageError
+from convertkit.model import Model
+from convertkit.pipeline.bridges import pick_frame
+from convertkit.pipeline.delivery import Delivery
+from convertkit.pipeline.detect import output_format
+from convertkit.pipeline.edits import Edit, apply_steps, limit_sh, parse_edits
+from convertkit.pipeline.job import Job
+from convertkit.pipeline.reading import read_model
+from convertkit.pipeline.settings import checked_options, preset_for, preset_options
+from convertkit.pipeline.writing import load_writer
+from convertkit.plugin import Source
+from convertkit.report import Report
+from convertkit.storage.output import Target, open_output
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What to make of a model; the fields are the keywords of `convertkit.convert`."""
+
+    target: Target
+    format: str | None
+    preset: str | None
+    edits: Iterable[Edit]
+    sh_degree: int | None
+    verify: bool
+    strict: bool
+    force: bool
+
+
+def read_input(source: Source, format_name: str | None, frame: int | None, job: Job) -> Model:
+    """Read the input of a job, and describe it in the report."""
+    model, format = read_model(source, format_name, job)
+    if frame is not None:
+        model = pick_frame(model, frame)
+    job.report.input = {"name": source.name, "format": format.name, **model.describe()}
+    return model
+
+
+def run(request: Request, load: Callable[[Job], Model], job: Job) -> Report:
+    started = time.perf_counter()
+    output = open_output(request.target, force=request.force)
+    format = output_format(output.sink.basename, job.registry, request.format)
+    steps = parse_edits(request.edits, job.registry)
+    sh_degree = request.sh_degree
+    if sh_degree not in (None, 0, 1, 2, 3, 4):
+        raise UsageError(f"--sh-degree must be 0 to 4, not {sh_degree}")
+    if request.preset is not None:
+        preset = preset_for(request.preset, format, job.registry)
+        chosen = checked_options(preset_options(preset, format), job.registry)
+        job = replace(job, settings={**chosen, **job.settings})
+        if sh_degree is None and preset.sh_degree is not None:
+            # What the target cannot show is lost like what the format cannot hold.
+            holds = format.capabilities(job.for_format(format).options)
+            limited = replace(holds, sh_degree=min(holds.sh_degree, preset.sh_degree))
+            format = replace(format, holds=limited)
+    with output:
+        load_writer(format, output.name)
+        model = apply_steps(load(job), steps, job, format.kind)
+        if sh_degree is not None:
+            model = limit_sh(model, sh_degree, job)
+        delivery = Delivery(output, format, request.verify, request.strict)
+        delivery.stage(model, job)
+        delivery.publish(job)
+    job.report.seconds = time.perf_counter() - started
+    return job.report

@@ -1,0 +1,87 @@
+"""Parses the edits of a job, and applies them in order."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from convertkit.errors import PluginError, UnsupportedError, UsageError
+from convertkit.model import CloudSequence, GaussianCloud, Model
+from convertkit.pipeline.bridges import bridge
+from convertkit.pipeline.fit import sh_bands
+from convertkit.pipeline.guard import guarded, resolve
+from convertkit.pipeline.job import Job
+from convertkit.pipeline.settings import as_text, unknown
+from convertkit.plugin import Context, Kind, Operation
+from convertkit.plugin.registry import Registry
+
+Edit: TypeAlias = str | tuple[str, Any]
+"""The name of an operation, with its value if it takes one: `("rotate", (0, 90, 0))`."""
+
+
+@dataclass(frozen=True)
+class Step:
+    operation: Operation
+    value: Any
+
+
+def parse_edits(edits: Iterable[Edit], registry: Registry) -> list[Step]:
+    return [_parse(*((edit, None) if isinstance(edit, str) else edit), registry) for edit in edits]
+
+
+def _parse(name: str, value: Any, registry: Registry) -> Step:
+    operation = registry.operations.get(name.replace("_", "-"))
+    if operation is None:
+        raise unknown("edit", name, registry.operations)
+    if (operation.parse is None) != (value is None):
+        wanted = f"a value: {operation.metavar}" if operation.parse else "no value"
+        raise UsageError(f"--{operation.name} takes {wanted}")
+    if operation.parse is None:
+        return Step(operation, None)
+    with guarded(f"--{operation.name}", None):
+        try:
+            return Step(operation, resolve(operation.parse)(as_text(value)))
+        except ValueError as error:
+            raise UsageError(f"--{operation.name} {as_text(value)}: {error}") from error
+
+
+def apply_steps(model: Model, steps: list[Step], job: Job, goal: Kind | None = None) -> Model:
+    """Edit `model`. One that an edit cannot take is first bridged to the output's kind, `goal`."""
+    for step in steps:
+        operation = step.operation
+        if model.kind not in operation.kinds and goal in operation.kinds:
+            model = bridge(model, goal, job)
+        if model.kind not in operation.kinds:
+            raise UnsupportedError(
+                f"--{operation.name} works on {' or '.join(operation.kinds)} input, "
+                f"and this is {model.kind} input"
+            )
+        before = model
+        with guarded(f"--{operation.name}", None):
+            model = resolve(operation.apply)(model, step.value, job)
+        if not isinstance(model, Model):
+            raise PluginError(f"--{operation.name} returned {model!r:.80}, not a model")
+        _report_removed(before, model, operation, job)
+    return model
+
+
+def _report_removed(before: Model, after: Model, operation: Operation, job: Job) -> None:
+    if isinstance(before, GaussianCloud | CloudSequence) and before.kind == after.kind:
+        had, has = before.describe()["count"], after.describe()["count"]
+        if had and not has:
+            raise UnsupportedError(f"--{operation.name} leaves none of the {had:,} splats")
+        message = f"splats removed by --{operation.name}"
+        job.report.add("info", operation.name, message, max(0, had - has))
+
+
+def limit_sh(model: Model, degree: int, job: Job) -> Model:
+    """Remove the SH above `degree`. It was asked for, so it is not counted as a loss."""
+
+    def limited(cloud: GaussianCloud, context: Context) -> GaussianCloud:
+        if cloud.sh_degree > degree:
+            bands = sh_bands(degree + 1, cloud.sh_degree)
+            context.report.add("info", "sh", f"{bands} dropped, as asked")
+        return cloud.limited_to_sh_degree(degree)
+
+    if isinstance(model, CloudSequence):
+        return job.map_frames(model, limited)
+    return limited(model, job) if isinstance(model, GaussianCloud) else model

@@ -1,0 +1,79 @@
+"""Runs a format's reader, inspector or checker."""
+
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Any
+
+from convertkit.errors import InputError, LimitError, PluginError
+from convertkit.model import CloudSequence, GaussianCloud, Model
+from convertkit.pipeline.detect import input_format
+from convertkit.pipeline.frames import FRAMES
+from convertkit.pipeline.guard import guarded, resolve
+from convertkit.pipeline.job import Job
+from convertkit.plugin import Fault, Format, Source
+
+
+def _guard(role: str, format: Format, source: Source) -> AbstractContextManager[None]:
+    return guarded(f"the {format.name} {role}", source.name, extra=format.extra)
+
+
+def read_model(source: Source, name: str | None, job: Job) -> tuple[Model, Format]:
+    """The model in `source`, read as the format `name` or as the one that is detected."""
+    format = input_format(source, job.registry, name)
+    context = job.for_format(format)
+    if source.is_folder and format.kind == "cloud" and not (format.sniff and format.sniff(source)):
+        # `--from` with a folder of frames names the format of each.
+        format, context = FRAMES, replace(job, options={"frame-format": format.name})
+    assert format.reader
+    with _guard("reader", format, source):
+        model: Model = resolve(format.reader)(source, context)
+        if getattr(model, "kind", None) != format.kind:
+            raise PluginError(f"the {format.name} reader returned {model!r:.80}, no {format.kind}")
+        if isinstance(model, GaussianCloud):
+            job.limits.check("splats", len(model))
+        if isinstance(model, CloudSequence):
+            job.limits.check("frames", len(model))
+            model = _with_guarded_frames(model, format, source)
+    return model, format
+
+
+def _with_guarded_frames(sequence: CloudSequence, format: Format, source: Source) -> CloudSequence:
+    def load(index: int) -> GaussianCloud:
+        with _guard("reader", format, source):
+            return sequence.load(index)
+
+    return replace(sequence, load=load)
+
+
+def inspect(source: Source, name: str | None, job: Job) -> dict[str, Any]:
+    """What `source` is and holds; from its header alone if the format has an inspector."""
+    format = input_format(source, job.registry, name)
+    if format.inspector:
+        with _guard("inspector", format, source):
+            facts = dict(resolve(format.inspector)(source, job.for_format(format)))
+    else:
+        facts = read_model(source, name, job.unreported())[0].describe()
+    size = {} if source.is_folder else {"bytes": source.size}
+    return {"format": format.name, "kind": format.kind, **size, **facts}
+
+
+def find_faults(source: Source, name: str | None, job: Job) -> list[Fault]:
+    """What the format's checker finds; then, if the file looked sound, what reading it does."""
+    format = input_format(source, job.registry, name)
+    faults: list[Fault] = []
+    try:
+        if format.checker:
+            with _guard("checker", format, source):
+                for fault in resolve(format.checker)(source, job.for_format(format)):
+                    faults.append(fault)  # one by one, to keep those before an error
+        if not any(fault.severity == "error" for fault in faults):
+            model, _ = read_model(source, name, job)
+            if isinstance(model, CloudSequence):
+                for _frame in model:
+                    pass
+    except LimitError:
+        raise
+    except InputError as error:
+        message = error.message if error.file == source.name else str(error)
+        faults.append(Fault(message, "copy or export the file again from where it came"))
+    return faults

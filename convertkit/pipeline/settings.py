@@ -1,0 +1,82 @@
+"""Checks option values, from the command line and from Python alike."""
+
+import difflib
+import math
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from convertkit.errors import UsageError
+from convertkit.plugin import Format, Option, Preset
+from convertkit.plugin.registry import Registry
+
+
+def flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def as_text(value: Any) -> str:
+    """A Python value as it would be typed, so that one parser serves both."""
+    if isinstance(value, str | os.PathLike):
+        return str(value)
+    if isinstance(value, Iterable):
+        return ",".join(map(as_text, value))
+    return str(value)
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> UsageError:
+    close = difflib.get_close_matches(name, list(known), 1)
+    hint = f"did you mean {close[0]!r}?" if close else f"there are {', '.join(known)}"
+    return UsageError(f"no {what} is called {name!r}; {hint}")
+
+
+def checked_options(options: Mapping[str, Any], registry: Registry) -> dict[str, Any]:
+    """Parsed values by keyword; None stands for an option that was not given."""
+    for key in options:
+        if key not in registry.options:
+            raise unknown("option", key, registry.options)
+    return {
+        key: _checked(key, registry.options[key], value)
+        for key, value in options.items()
+        if value is not None
+    }
+
+
+def _checked(key: str, option: Option, given: Any) -> Any:
+    if option.type is bool:
+        if given not in (True, False):
+            raise UsageError(f"{flag(key)} must be True or False, not {given!r}")
+        return bool(given)
+    text = as_text(given)
+    try:
+        value = option.type(text.lower() if option.choices else text)
+    except ValueError as error:
+        expected = {int: "expected a whole number", float: "expected a number"}
+        raise UsageError(f"{flag(key)} {text}: {expected.get(option.type, error)}") from error  # type: ignore[call-overload]
+    if option.choices and value not in option.choices:
+        raise UsageError(f"{flag(key)} {text}: choose from {', '.join(map(str, option.choices))}")
+    if isinstance(value, int | float):
+        if isinstance(value, float) and not math.isfinite(value):
+            raise UsageError(f"{flag(key)} {text}: expected a finite number")
+        if option.minimum is not None and value < option.minimum:
+            raise UsageError(f"{flag(key)} {text}: must be at least {option.minimum}")
+        if option.maximum is not None and value > option.maximum:
+            raise UsageError(f"{flag(key)} {text}: must be at most {option.maximum}")
+    return value
+
+
+def preset_for(target: str, format: Format, registry: Registry) -> Preset:
+    presets = registry.presets.get(target.lower())
+    if presets is None:
+        raise unknown("target", target, registry.presets)
+    if format.name not in presets:
+        raise UsageError(
+            f"{target} is not known to open {format.name}; write one of {', '.join(presets)}"
+        )
+    return presets[format.name]
+
+
+def preset_options(preset: Preset, format: Format) -> dict[str, Any]:
+    """The preset's options by keyword."""
+    keys = {option.name: format.option_key(option) for option in format.options}
+    return {keys.get(name, name): value for name, value in preset.options.items()}

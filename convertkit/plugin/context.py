@@ -1,0 +1,68 @@
+"""What a reader, writer or operation knows of the job that it is part of."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from convertkit.limits import Limits
+    from convertkit.model import CloudSequence, GaussianCloud, Model
+    from convertkit.plugin.records import Kind
+    from convertkit.report import Report
+    from convertkit.storage.local import Location
+    from convertkit.storage.sink import Sink
+    from convertkit.storage.source import Source
+
+
+class Context(ABC):
+    """Options, limits, the report, and the way to other formats.
+
+    Keyword options of the methods are spelt as in `convertkit.write`, such as `spz_version=3`.
+    """
+
+    options: Mapping[str, Any]
+    """The values of this format's own options, by their own names, defaults filled in."""
+    limits: Limits
+    report: Report
+
+    @abstractmethod
+    def open(self, location: Location) -> Source:
+        """The source for a path or URL that the user gave in an option."""
+
+    @abstractmethod
+    def read(
+        self,
+        source: Location,
+        format: str | None = None,
+        *,
+        kind: Kind | None = None,
+        **options: Any,
+    ) -> Model:
+        """Read an embedded or accompanying file, and bridge it to `kind` if that is given."""
+
+    @abstractmethod
+    def write(self, model: Model, sink: Sink, format: str, **options: Any) -> None:
+        """Write an accompanying file. Its losses go into this job's report."""
+
+    @abstractmethod
+    def encode(self, model: Model, format: str, **options: Any) -> memoryview:
+        """The bytes of `model` in a one-file format, to embed. Losses are reported likewise."""
+
+    @abstractmethod
+    def reordered(self, order: NDArray[np.integer[Any]], why: str) -> None:
+        """Say that output splat i is splat `order[i]` of what the writer was given.
+
+        Verification relies on it. In a sequence it holds for every frame, and an index past a
+        frame's end is padding.
+        """
+
+    @abstractmethod
+    def map_frames(
+        self, sequence: CloudSequence, change: Callable[[GaussianCloud, Context], GaussianCloud]
+    ) -> CloudSequence:
+        """Apply `change` lazily. A frame's notes count once, however often it is loaded."""

@@ -1,0 +1,140 @@
+"""The frozen records in which a plugin describes itself without importing its codec."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from convertkit.storage.source import Source
+
+API_VERSION = 1
+"""Grows when the plugin API gains something; plugins written for an earlier one keep working."""
+
+Kind: TypeAlias = Literal["cloud", "sequence", "cameras"]
+RenderMode: TypeAlias = Literal["plain", "antialiased", "2dgs"]
+Reference: TypeAlias = str | Callable[..., Any]
+"""A function, or its "package.module:name", which is imported when it is first needed."""
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting of a format: `--FORMAT-NAME` on the command line, `FORMAT_NAME=` in Python."""
+
+    name: str
+    help: str
+    type: Callable[[str], Any] = field(default=str, kw_only=True)
+    """Turns text into the value, or raises `ValueError`. `bool` makes a switch."""
+    default: Any = field(default=None, kw_only=True)
+    choices: tuple[Any, ...] = field(default=(), kw_only=True)
+    minimum: float | None = field(default=None, kw_only=True)
+    maximum: float | None = field(default=None, kw_only=True)
+    metavar: str | None = field(default=None, kw_only=True)
+    shared: bool = field(default=False, kw_only=True)
+    """Spelt `--NAME`, with no prefix; every format that lists an equal record gets the value."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    """What a format can hold of a cloud. The core removes the rest first, and reports it."""
+
+    sh_degree: int = 0
+    render_modes: tuple[RenderMode, ...] = ("plain",)
+    extra_columns: bool = False
+    origin: bool = False
+    comments: bool = False
+    invalid_splats: bool = False
+    """Whether the writer takes splats with NaN, infinite positions or a zero quaternion."""
+    opacity_above_one: bool = False
+    empty: bool = True
+    """Whether a file can have no splats."""
+    max_splats: int | None = None
+
+
+@dataclass(frozen=True)
+class QualityScale:
+    """The numeric option that `--target-psnr` and `--target-size` search, from worst to best."""
+
+    option: str
+    worst: float
+    best: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    """A file format."""
+
+    name: str
+    summary: str
+    kind: Kind = "cloud"
+    """The model that the reader returns and the writer is given."""
+    also_writes: tuple[Kind, ...] = ()
+    """Other kinds that the writer takes as they are, with no bridge."""
+    patterns: tuple[str, ...] = ()
+    """File names, as lower-case globs; the longest match wins. Outputs are named by the first."""
+    sniff: Callable[[Source], int] | None = None
+    """Whether a file or folder has this content. Above 1 (True) outbids a more general format."""
+    holds: Capabilities | Callable[[Mapping[str, Any]], Capabilities] = Capabilities()
+    """A function of the options where, say, the version decides."""
+    options: tuple[Option, ...] = ()
+    quality: QualityScale | None = None
+    extra: str | None = None
+    """The optional dependency group to name if the reader or writer cannot be imported."""
+    reader: Reference | None = None
+    """`(source, context) -> model`"""
+    writer: Reference | None = None
+    """`(model, sink, context) -> None`"""
+    inspector: Reference | None = None
+    """`(source, context) -> dict` of `count`, `version` and the like, from the header alone."""
+    checker: Reference | None = None
+    """`(source, context) -> Iterable[Fault]`"""
+    api_version: int = 1
+
+    def capabilities(self, options: Mapping[str, Any]) -> Capabilities:
+        return self.holds if isinstance(self.holds, Capabilities) else self.holds(options)
+
+    def option_key(self, option: Option) -> str:
+        """The option's keyword in Python; with dashes, its flag."""
+        key = option.name if option.shared else f"{self.name}_{option.name}"
+        return key.replace("-", "_")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A departure from a format's spec, and what to do about it."""
+
+    message: str
+    repair: str
+    severity: Literal["error", "warning"] = "error"
+    """A warning is for a file that is valid, but that some readers mishandle."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation:
+    """An edit: `--NAME VALUE` on the command line, `("NAME", value)` in Python."""
+
+    name: str
+    summary: str
+    apply: Reference
+    """`(model, value, context) -> model`"""
+    parse: Reference | None = None
+    """`(text) -> value`, or `ValueError`; runs before any file is read. None: takes no value."""
+    metavar: str = "VALUE"
+    kinds: tuple[Kind, ...] = ("cloud",)
+    """The models that `apply` takes."""
+    api_version: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preset:
+    """How to write one format so that one program opens it. The user's own options win."""
+
+    target: str
+    format: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """By the option's own name, without the format's prefix."""
+    sh_degree: int | None = None
+    basis: str = ""
+    """How it is known that the target reads this, for the reference page."""
+    api_version: int = 1

@@ -1,0 +1,157 @@
+"""Finds the installed plugins and keeps their records. One bad plugin harms no other."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, get_args
+
+import pluggy
+
+from convertkit.errors import UsageError
+from convertkit.plugin import hooks
+from convertkit.plugin.records import API_VERSION, Format, Kind, Operation, Option, Preset
+
+_BUILT_IN_PREFIX = "convertkit_plugins."
+_NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
+# The command's own flags and the keywords of `convertkit.convert`.
+_RESERVED_FLAGS = """edits for force format frame from help json limit limits merge out preset
+progress quiet report scheduler sh-degree source-format stats strict target-format target-psnr
+target-size threads to verify version""".split()  # noqa: SIM905
+
+
+@dataclass
+class Plugin:
+    """What became of one entry point."""
+
+    name: str
+    module: str
+    provides: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def built_in(self) -> bool:
+        return self.module.startswith(_BUILT_IN_PREFIX)
+
+
+class Registry:
+    def __init__(self) -> None:
+        self.plugins: list[Plugin] = []
+        self.formats: dict[str, Format] = {}
+        self.operations: dict[str, Operation] = {}
+        self.presets: dict[str, dict[str, Preset]] = {}
+        """By target, then by format."""
+        self.options: dict[str, Option] = {}
+        """By Python keyword."""
+
+    def load(self, name: str, module: str, importer: Callable[[], object]) -> None:
+        """Import one plugin and add its records. What goes wrong is kept, not raised."""
+        plugin = Plugin(name, module)
+        self.plugins.append(plugin)
+        # A manager each: pluggy's hooks call every plugin, and stop at the first that fails.
+        manager = pluggy.PluginManager("convertkit")
+        manager.add_hookspecs(hooks)
+        try:
+            manager.register(importer())
+            manager.check_pending()
+            answers: list[tuple[Any, type, Callable[[Any], str]]] = [
+                (manager.hook.convertkit_formats(), Format, self._add_format),
+                (manager.hook.convertkit_operations(), Operation, self._add_operation),
+                (manager.hook.convertkit_presets(), Preset, self._add_preset),
+            ]
+            offers = [
+                (record, record_type, add)
+                for results, record_type, add in answers
+                for result in results
+                for record in _as_records(result, record_type)
+            ]
+        except (Exception, SystemExit) as error:
+            plugin.problems.append(f"failed to load: {type(error).__name__}: {error}")
+            return
+        if not offers:
+            plugin.problems.append("provides nothing; are its hooks marked with @hookimpl?")
+        for record, record_type, add in offers:
+            try:
+                if record.api_version > API_VERSION:
+                    raise ValueError(
+                        f"needs plugin API {record.api_version}, and this is {API_VERSION}; "
+                        "upgrade convertkit"
+                    )
+                if (provided := add(record)) not in plugin.provides:
+                    plugin.provides.append(provided)
+            except (Exception, SystemExit) as error:
+                label = getattr(record, "name", None) or getattr(record, "target", None)
+                plugin.problems.append(f"{record_type.__name__.lower()} {label!r} {error}")
+
+    def format(self, name: str) -> Format:
+        if name.lower() not in self.formats:
+            raise UsageError(f"no format is called {name!r}; there are {', '.join(self.formats)}")
+        return self.formats[name.lower()]
+
+    def _add_format(self, format: Format) -> str:
+        _check_record(format.name, format.summary, [format.kind, *format.also_writes])
+        if format.name in self.formats:
+            raise ValueError("clashes with a format of that name, which stays")
+        if isinstance(format.patterns, str) or not all(isinstance(p, str) for p in format.patterns):
+            raise ValueError("needs a tuple of strings as its patterns")
+        if not all(isinstance(option, Option) for option in format.options):
+            raise ValueError("needs a tuple of Option records as its options")
+        options = {format.option_key(option): option for option in format.options}
+        for key, option in options.items():
+            _check_record(option.name, option.help, [])
+            if self.options.get(key) != option:
+                self._check_flag_is_free(key.replace("_", "-"))
+        format.capabilities({option.name: option.default for option in format.options})
+        self.options |= options
+        self.formats[format.name] = format
+        return format.name
+
+    def _add_operation(self, operation: Operation) -> str:
+        _check_record(operation.name, operation.summary, operation.kinds)
+        self._check_flag_is_free(operation.name)
+        self.operations[operation.name] = operation
+        return f"--{operation.name}"
+
+    def _add_preset(self, preset: Preset) -> str:
+        _check_record(preset.target, preset.basis, [])
+        if preset.format in self.presets.get(preset.target, {}):
+            raise ValueError(f"clashes with that target's preset for {preset.format}, which stays")
+        self.presets.setdefault(preset.target, {})[preset.format] = preset
+        return f"--for {preset.target}"
+
+    def _check_flag_is_free(self, flag: str) -> None:
+        taken = flag in self.operations or flag.replace("-", "_") in self.options
+        if taken or flag in _RESERVED_FLAGS:
+            raise ValueError(f"clashes with the flag --{flag}, which stays")
+
+
+def _as_records(result: object, record_type: type) -> list[Any]:
+    records = list(result) if isinstance(result, Iterable) else [result]
+    if not all(isinstance(record, record_type) for record in records):
+        raise TypeError(f"expected a list of {record_type.__name__} records, not {result!r:.80}")
+    return records
+
+
+def _check_record(name: object, text: object, kinds: Iterable[str]) -> None:
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        raise ValueError(f"has the name {name!r}; use lower-case letters, digits and dashes")
+    if not isinstance(text, str):
+        raise ValueError("needs text as its description")
+    if not set(kinds) <= set(get_args(Kind)):
+        raise ValueError(f"has an unknown kind; there are {', '.join(get_args(Kind))}")
+
+
+@cache
+def installed() -> Registry:
+    """The registry of the installed plugins. Built-ins load first, so they win a clash."""
+    registry = Registry()
+    found = entry_points(group="convertkit")
+    entries = [entry for entry in found if entry.value.startswith(_BUILT_IN_PREFIX)]
+    if os.environ.get("CONVERTKIT_NO_PLUGINS", "0") in ("", "0"):
+        outside = [entry for entry in found if entry not in entries]
+        entries += sorted(outside, key=lambda entry: entry.name)
+    for entry in entries:
+        registry.load(entry.name, entry.value, entry.load)
+    return registry

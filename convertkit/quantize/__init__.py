@@ -1,0 +1,1 @@
+"""Turning floats into small integers and back: byte grids, codebooks and palettes."""

@@ -1,0 +1,92 @@
+"""The allocator for per-splat arrays, and fast copies of their rows."""
+
+import math
+import mmap
+import os
+import sys
+import tempfile
+import weakref
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from convertkit.errors import OutputError
+from convertkit.runtime.parallel import map_blocks
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+RAM_BUDGET = 320 << 20
+"""Bytes of large arrays kept in private memory at once; the rest go to temporary files."""
+_SMALL = 1 << 20
+
+_in_ram: dict[int, int] = {}
+
+
+def allocate(shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """A zeroed, writable, C-ordered array. Large ones are backed by a temporary file."""
+    size = math.prod((shape,) if isinstance(shape, int) else shape) * np.dtype(dtype).itemsize
+    if size < _SMALL:
+        return np.zeros(shape, dtype)
+    if size + sum(_in_ram.copy().values()) > RAM_BUDGET:
+        return np.frombuffer(_temporary_map(size), dtype).reshape(shape)
+    array = np.zeros(shape, dtype)
+    _in_ram[id(array)] = size
+    weakref.finalize(array, _in_ram.pop, id(array))
+    return array
+
+
+def _temporary_map(size: int) -> mmap.mmap:
+    try:
+        with tempfile.TemporaryFile() as file:
+            file.truncate(size)
+            if sys.platform == "linux":
+                # Reserved now, a full disk is an error; found later, it is a SIGBUS.
+                os.posix_fallocate(file.fileno(), 0, size)
+            return mmap.mmap(file.fileno(), size)
+    except OSError as error:
+        raise OutputError(
+            f"cannot make a working file of {size:,} bytes ({error.strerror}); "
+            "set TMPDIR to a disk with more room",
+            tempfile.gettempdir(),
+        ) from error
+
+
+def _opaque_rows(array: NDArray[Any]) -> NDArray[Any] | None:
+    """Each row as one item, which numpy copies several times faster than a short inner loop."""
+    if array.ndim < 2 or array.size == 0 or not array[0].flags.c_contiguous:
+        return None
+    flat = array.reshape(len(array), -1)
+    return flat.view(f"V{flat[0].nbytes}")[:, 0]
+
+
+def copy_rows(target: NDArray[Any], source: NDArray[Any]) -> None:
+    """`target[...] = source`, fast where either is a strided view of a table of records."""
+    if target.dtype == source.dtype and target.shape == source.shape:
+        target_rows, source_rows = _opaque_rows(target), _opaque_rows(source)
+        if target_rows is not None and source_rows is not None:
+            target, source = target_rows, source_rows
+    target[...] = source
+
+
+def packed(block: NDArray[Scalar]) -> NDArray[Scalar]:
+    """A block of rows, aligned and C-ordered, for numpy's fast loops; copied only if need be."""
+    if block.flags.c_contiguous and block.flags.aligned:
+        return block
+    copy = np.empty(block.shape, block.dtype)
+    copy_rows(copy, block)
+    return copy
+
+
+def take_rows(array: NDArray[Scalar], indices: NDArray[np.integer[Any]]) -> NDArray[Scalar]:
+    """`array[indices]`, from the allocator and on all threads."""
+    taken = allocate((len(indices), *array.shape[1:]), array.dtype)
+    source, target = _opaque_rows(array), _opaque_rows(taken)
+    if source is None or target is None:
+        source, target = array, taken
+
+    def gather(rows: slice) -> None:
+        target[rows] = source[indices[rows]]
+
+    map_blocks(gather, len(indices))
+    return taken

@@ -1,0 +1,95 @@
+"""Ordered work on threads. Results never depend on how many threads there are."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from convertkit.errors import UsageError
+from convertkit.runtime.progress import task
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+BLOCK_ROWS = 16_384
+"""Rows at a time: enough to hide Python's overhead, few enough to stay in a core's cache."""
+
+_threads: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def thread_count() -> int:
+    """The threads that the calling code may use: 1 inside a worker."""
+    if threads := _threads.get():
+        return threads
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def using_threads(threads: int | None) -> Iterator[None]:
+    """Run a job on `threads` of our own over a single-threaded BLAS, whose sums then repeat."""
+    if threads is not None and threads < 1:
+        raise UsageError(f"threads must be at least 1, not {threads}")
+    token = _threads.set(threads)
+    try:
+        # NaN and infinity are data here: they are counted in the report, not warned about.
+        with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
+            yield
+    finally:
+        _threads.reset(token)
+
+
+def blocks(count: int, size: int | None = None) -> list[slice]:
+    """Cut `count` rows into slices of `size` (by default `BLOCK_ROWS`)."""
+    size = size or BLOCK_ROWS
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def thread_map(
+    work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
+) -> Iterator[Result]:
+    """Yield `work(item)` in order, working only a few items ahead so that memory stays bounded.
+
+    A `label` shows the loop as a step of the job's progress.
+    """
+    threads = min(thread_count(), len(items))
+    results = _in_pool(work, items, threads) if threads > 1 else map(work, items)
+    with task(label or "", len(items) if label else 0) as advance:
+        for result in results:
+            yield result
+            advance(1)
+
+
+def map_blocks(
+    work: Callable[[slice], Result], count: int, label: str | None = None, size: int | None = None
+) -> list[Result]:
+    """Run `work` on every block of `count` rows, on all threads, and list what it returned."""
+    return list(thread_map(work, blocks(count, size), label))
+
+
+def _in_pool(
+    work: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> Iterator[Result]:
+    def alone(item: Item) -> Result:
+        _threads.set(1)
+        return work(item)
+
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(copy_context().run, alone, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

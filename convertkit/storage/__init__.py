@@ -1,0 +1,1 @@
+"""Where bytes come from and go to. Plugins see only `Source` and `Sink`."""

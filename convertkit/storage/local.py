@@ -1,0 +1,177 @@
+"""Sources on this machine: files, folders, globs, bytes and streams."""
+
+import glob
+import io
+import mmap
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from convertkit.errors import InputError
+from convertkit.storage.names import inside_folder, is_url
+from convertkit.storage.source import Source
+
+Location: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Source
+
+
+def open_source(location: Location) -> Source:
+    """The source for a path, quoted glob, URL, bytes or binary file object."""
+    if isinstance(location, Source):
+        return location
+    if isinstance(location, bytes | bytearray | memoryview):
+        return MemorySource(location)
+    if not isinstance(location, str | os.PathLike):
+        return _spooled(location, str(getattr(location, "name", "<stream>")))
+    if is_url(location):
+        from convertkit.storage.remote import open_remote
+
+        return open_remote(str(location))
+    path = Path(location).expanduser()
+    with _naming(str(path)):
+        if path.is_fifo():
+            with path.open("rb") as pipe:
+                return _spooled(pipe, str(path))
+        if not path.exists() and glob.has_magic(str(path)):
+            return GlobSource(path)
+        path.stat()
+    return LocalSource(path)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}", name) from error
+
+
+def _mapped(file: BinaryIO) -> memoryview:
+    if os.fstat(file.fileno()).st_size == 0:
+        return memoryview(b"")
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+
+def _spooled(stream: BinaryIO, name: str) -> Source:
+    with _naming(name), tempfile.TemporaryFile() as file:
+        shutil.copyfileobj(stream, file)
+        file.flush()
+        return MemorySource(_mapped(file), name)  # type: ignore[arg-type]
+
+
+class LocalSource(Source):
+    def __init__(self, path: Path, sizes_read: dict[str, int] | None = None) -> None:
+        super().__init__(str(path), path.absolute().name, sizes_read)
+        self._path = path
+
+    def exists(self) -> bool:
+        return os.path.exists(self._path)  # noqa: PTH110 (Path.exists raises on a long name)
+
+    @property
+    def is_folder(self) -> bool:
+        return os.path.isdir(self._path)  # noqa: PTH112
+
+    @cached_property
+    def size(self) -> int:
+        with _naming(self.name):
+            return self._path.stat().st_size
+
+    def read(self, offset: int = 0, length: int | None = None) -> bytes:
+        rest = max(0, self.size - offset)
+        with _naming(self.name), self.open() as file:
+            file.seek(min(offset, self.size))
+            return file.read(rest if length is None else min(length, rest))
+
+    def buffer(self) -> memoryview:
+        with _naming(self.name), self.open() as file:
+            return _mapped(file)
+
+    def open(self) -> BinaryIO:
+        with _naming(self.name):
+            return self.local_path().open("rb")
+
+    def local_path(self) -> Path:
+        if not self.is_folder:
+            self.sizes_read[self.name] = self.size
+        return self._path
+
+    def names(self) -> list[str]:
+        with _naming(self.name):
+            return sorted(entry.name for entry in self._path.iterdir())
+
+    def child(self, relative: str) -> Source:
+        return LocalSource(self._path / inside_folder(relative), self.sizes_read)
+
+    @property
+    def parent(self) -> Source:
+        path = self._path.resolve() if self._path.name in ("", "..") else self._path
+        return LocalSource(path.parent, self.sizes_read)
+
+
+class GlobSource(LocalSource):
+    """The files that a pattern matches, as if a folder held just those."""
+
+    def __init__(self, pattern: Path) -> None:
+        folder = next(folder for folder in pattern.parents if not glob.has_magic(str(folder)))
+        super().__init__(folder)
+        self.name = str(pattern)
+        relative = str(pattern.relative_to(folder))
+        self._matches = sorted(glob.glob(relative, root_dir=folder, recursive=True))  # noqa: PTH207
+        if not self._matches:
+            raise InputError("no file matches this pattern", self.name)
+
+    def names(self) -> list[str]:
+        return self._matches
+
+
+class MemorySource(Source):
+    """One file's bytes, with no folder around them."""
+
+    def __init__(self, data: bytes | bytearray | memoryview, name: str = "<bytes>") -> None:
+        self._data = memoryview(data).toreadonly().cast("B") if len(data) else memoryview(b"")
+        super().__init__(name, Path(name).name, {name: len(self._data)})
+
+    def exists(self) -> bool:
+        return True
+
+    @property
+    def is_folder(self) -> bool:
+        return False
+
+    @property
+    def size(self) -> int:
+        return len(self._data)
+
+    def read(self, offset: int = 0, length: int | None = None) -> bytes:
+        return bytes(self._data[offset:][:length])
+
+    def buffer(self) -> memoryview:
+        return self._data
+
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self._data)
+
+    @cached_property
+    def _copy(self) -> tempfile.TemporaryDirectory[str]:
+        folder = tempfile.TemporaryDirectory()
+        Path(folder.name, self.basename).write_bytes(self._data)
+        return folder
+
+    def local_path(self) -> Path:
+        return Path(self._copy.name, self.basename)
+
+    def names(self) -> list[str]:
+        return []
+
+    def child(self, relative: str) -> Source:
+        raise InputError(
+            f"needs the file {relative!r} beside it; give a path, not bytes", self.name
+        )
+
+    @property
+    def parent(self) -> Source:
+        return self

@@ -1,0 +1,237 @@
+"""Atomic output: files are staged whole in a hidden folder, then published together."""
+
+import io
+import os
+import shutil
+from abc import ABC, abstractmethod
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO, Self, TypeAlias
+
+from convertkit.errors import OutputError
+from convertkit.storage.local import LocalSource
+from convertkit.storage.names import INTERRUPTED, is_url
+from convertkit.storage.sink import Sink
+from convertkit.storage.source import Source
+from convertkit.storage.staging import PUBLISHING, Staging
+
+Target: TypeAlias = str | os.PathLike[str] | BinaryIO
+
+
+def open_output(target: Target | None, *, force: bool) -> "Output":
+    """The output for a path, URL or binary file object, or a scratch one. Enter it before use."""
+    if target is None:
+        return StreamOutput(io.BytesIO())
+    if not isinstance(target, str | os.PathLike):
+        return StreamOutput(target)
+    if is_url(target):
+        from convertkit.storage.remote import open_remote_output
+
+        return open_remote_output(str(target), force=force)
+    return LocalOutput(os.fspath(target), force=force)
+
+
+class Output(ABC):
+    """The files of one job. Their paths are relative to a base folder; `root` is the target."""
+
+    def __init__(self, name: str, root: PurePosixPath, *, is_folder: bool, force: bool) -> None:
+        self.name = name
+        self.root = root
+        self.is_folder = is_folder
+        self.sink = Sink(self, root, index=True)
+        self._force = force
+        self._files: dict[PurePosixPath, bool] = {}  # each with whether it is an index
+        self._stale: dict[PurePosixPath, bool] = {}
+
+    @abstractmethod
+    def display(self, relative: PurePosixPath) -> str: ...
+
+    @abstractmethod
+    def exists(self, relative: PurePosixPath) -> bool: ...
+
+    @abstractmethod
+    def _publish(self) -> None:
+        """Put `_files` in place and delete `_stale`, the indexes last."""
+
+    def _new_staging(self) -> Staging:
+        return Staging()
+
+    def _was_interrupted(self) -> bool:
+        """Whether the target is what a killed job left, which a rerun may replace unasked."""
+        return False
+
+    def __enter__(self) -> Self:
+        try:
+            if not self.is_folder:
+                self._refuse_to_replace(self.root)
+            self._staging = self._new_staging()
+        except OSError as error:
+            raise self.failure(error) from error
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._staging.discard()
+
+    def failure(self, error: OSError) -> OutputError:
+        return OutputError(f"cannot be written: {error.strerror or error}", self.name)
+
+    def stage(self, relative: PurePosixPath, *, index: bool) -> Path:
+        if self.is_folder and relative == self.root:
+            raise OutputError("is a folder, but this format is one file; name the file", self.name)
+        self._files[relative] = index
+        self._refuse_to_replace(relative)
+        path = self._staged(relative)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def remove(self, relative: PurePosixPath, *, index: bool) -> None:
+        if self.exists(relative):
+            self._refuse_to_replace(relative)
+            self._stale[relative] = index
+
+    def restart(self) -> None:
+        """Forget what was staged, to write the output again."""
+        shutil.rmtree(self._staged(PurePosixPath()), ignore_errors=True)
+        self._files.clear()
+        self._stale.clear()
+
+    def staged_source(self) -> Source:
+        """The output as a reader would find it, before it is published."""
+        return LocalSource(self._staged(self.root))
+
+    def sizes(self) -> dict[str, int]:
+        """The bytes of each staged file, by its final name."""
+        files = sorted(self._files)
+        return {self.display(file): self._staged(file).stat().st_size for file in files}
+
+    def commit(self) -> None:
+        try:
+            for relative in self._files:
+                self._refuse_to_replace(relative)  # again: it may have appeared since
+            self._publish()
+        except OSError as error:
+            raise self.failure(error) from error
+
+    def deliver(self, data: bytes) -> None:
+        """Write and publish an output that is one small file."""
+        try:
+            self.sink.write(data)
+        except OSError as error:
+            raise self.failure(error) from error
+        self.commit()
+
+    def _staged(self, relative: PurePosixPath) -> Path:
+        return self._staging.path / "new" / relative
+
+    def _refuse_to_replace(self, relative: PurePosixPath) -> None:
+        if not self._force and self.exists(relative) and not self._was_interrupted():
+            raise OutputError("already exists; add --force to replace it", self.display(relative))
+
+
+class LocalOutput(Output):
+    def __init__(self, target: str, *, force: bool) -> None:
+        path = Path(target).expanduser()
+        is_folder = os.path.isdir(path) or target.endswith(("/", os.sep))  # noqa: PTH112
+        self._base = path if is_folder else path.parent
+        root = PurePosixPath("" if is_folder else path.name)
+        super().__init__(target, root, is_folder=is_folder, force=force)
+
+    def display(self, relative: PurePosixPath) -> str:
+        return str(self._base / relative)
+
+    def exists(self, relative: PurePosixPath) -> bool:
+        return (self._base / relative).exists()
+
+    def _final(self, relative: PurePosixPath) -> Path:
+        """A link is written through, as by any other program."""
+        return Path(os.path.realpath(self._base / relative))
+
+    def _new_staging(self) -> Staging:
+        # On the target's own file system, so that publishing is a rename.
+        target = self._final(self.root)
+        folders = [target, *target.parents] if self.is_folder else target.parents
+        return Staging(next(folder for folder in folders if folder.exists()), target.name)
+
+    def _refuse_to_replace(self, relative: PurePosixPath) -> None:
+        path = self._base / relative
+        if path.exists() and not path.is_file():
+            raise OutputError("is not an ordinary file, so it is left alone", str(path))
+        super()._refuse_to_replace(relative)
+        if path.exists() and not os.access(path, os.W_OK):
+            raise OutputError("is read-only, so it is left alone", str(path))
+
+    def _was_interrupted(self) -> bool:
+        indexes = {self.root, *(file for file, index in self._files.items() if index)}
+        paths = (self._base / index for index in indexes)
+        return any(
+            path.is_file()
+            and path.stat().st_size == len(INTERRUPTED)
+            and path.read_bytes() == INTERRUPTED
+            for path in paths
+        )
+
+    def _publish(self) -> None:
+        for relative in self._files:
+            final = self._final(relative)
+            final.parent.mkdir(parents=True, exist_ok=True)
+            if final.exists():
+                shutil.copymode(final, self._staged(relative))
+        with PUBLISHING:
+            if len(self._files) == 1 and not self._stale:
+                [relative] = self._files
+                self._staged(relative).replace(self._final(relative))
+            else:
+                self._swap_all()
+
+    def _swap_all(self) -> None:
+        """Swap files behind a marker in place of each index, and undo it all if a move fails."""
+        moves: list[tuple[Path, Path]] = []
+
+        def move(source: Path, target: Path) -> None:
+            source.replace(target)
+            moves.append((source, target))
+
+        def put(new: Path | None, final: Path) -> None:
+            if final.exists():
+                move(final, self._staging.path / f"old-{len(moves)}")
+            if new:
+                move(new, final)
+
+        indexes = [relative for relative, index in self._files.items() if index]
+        try:
+            for relative in indexes:
+                marker = self._staging.path / f"marker-{len(moves)}"
+                marker.write_bytes(INTERRUPTED)
+                put(marker, self._final(relative))
+            for relative in sorted(self._stale, key=lambda stale: not self._stale[stale]):
+                put(None, self._base / relative)
+            for relative in self._files:
+                if relative not in indexes:
+                    put(self._staged(relative), self._final(relative))
+            for relative in indexes:
+                move(self._staged(relative), self._final(relative))
+        except BaseException:
+            for source, target in reversed(moves):
+                if target.exists():
+                    target.replace(source)
+            raise
+
+
+class StreamOutput(Output):
+    """One file, copied to a stream once it is complete."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        name = str(getattr(stream, "name", "<stream>"))
+        super().__init__(name, PurePosixPath(Path(name).name), is_folder=False, force=True)
+        self._stream = stream
+
+    def display(self, relative: PurePosixPath) -> str:
+        return self.name
+
+    def exists(self, relative: PurePosixPath) -> bool:
+        return False
+
+    def _publish(self) -> None:
+        if list(self._files) != [self.root]:
+            raise OutputError("this output is several files; give a path, not a stream", self.name)
+        with self._staged(self.root).open("rb") as file:
+            shutil.copyfileobj(file, self._stream)

@@ -1,0 +1,66 @@
+"""The place that a writer is given to write to."""
+
+from __future__ import annotations
+
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, BinaryIO
+
+from convertkit.storage.names import inside_folder
+
+if TYPE_CHECKING:
+    from convertkit.storage.output import Output
+
+
+class Sink:
+    """A file or folder of the output. Nothing shows at the target until the whole job succeeds.
+
+    Of several files, the index (the one that readers start from) goes into place last. That is
+    the sink that the writer was given if it is written as a file, and any marked `index=True`.
+    """
+
+    def __init__(self, output: Output, relative: PurePosixPath, *, index: bool) -> None:
+        self._output = output
+        self._relative = relative
+        self._index = index
+
+    @property
+    def name(self) -> str:
+        """As messages show it."""
+        return self._output.display(self._relative)
+
+    @property
+    def basename(self) -> str:
+        return self._relative.name
+
+    @property
+    def is_folder(self) -> bool:
+        """Whether the user named a folder: one that exists, or a path with a trailing slash."""
+        return self._output.is_folder and self._relative == self._output.root
+
+    def open(self) -> BinaryIO:
+        """A new seekable file, which the caller closes."""
+        return self.local_path().open("w+b")
+
+    def write(self, data: bytes | bytearray | memoryview) -> None:
+        """Make `data` the whole file."""
+        self.local_path().write_bytes(data)
+
+    def local_path(self) -> Path:
+        """Where to create this file, for a library that insists on a path."""
+        return self._output.stage(self._relative, index=self._index)
+
+    def child(self, relative: str, *, index: bool = False) -> Sink:
+        """A file or folder inside this one, which is then a folder."""
+        return Sink(self._output, self._relative / inside_folder(relative), index=index)
+
+    def sibling(self, relative: str, *, index: bool = False) -> Sink:
+        """A file or folder beside this one."""
+        return Sink(self._output, self._relative.parent / inside_folder(relative), index=index)
+
+    def exists(self) -> bool:
+        """Whether the target holds such a file from before this job."""
+        return self._output.exists(self._relative)
+
+    def remove(self) -> None:
+        """Delete the old file of this name, if there is one, as the new output goes into place."""
+        self._output.remove(self._relative, index=self._index)

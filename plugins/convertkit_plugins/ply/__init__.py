@@ -1,0 +1,52 @@
+"""PLY: the trainers' own splat files, and plain point clouds."""
+
+import re
+
+from convertkit.plugin import Capabilities, Format, Option, Source, hookimpl
+
+
+def _is_ply(source: Source) -> bool:
+    return re.match(rb"(\xef\xbb\xbf)?\s*ply[ \t]*[\r\n]", source.head, re.IGNORECASE) is not None
+
+
+PLY = Format(
+    name="ply",
+    summary="3D Gaussian splatting PLY, in every dialect",
+    patterns=("*.ply",),
+    sniff=_is_ply,
+    holds=Capabilities(
+        sh_degree=4,
+        render_modes=("plain", "antialiased", "2dgs"),
+        extra_columns=True,
+        origin=True,
+        comments=True,
+        invalid_splats=True,
+        opacity_above_one=True,
+    ),
+    options=(
+        Option("normals", "write the unused nx, ny, nz columns", type=bool, default=True),
+        Option(
+            "activated",
+            "the input holds σ and α where logarithms and logits belong: repair it",
+            type=bool,
+            default=False,
+        ),
+    ),
+    reader=f"{__name__}.reader:read",
+    writer=f"{__name__}.writer:write",
+    inspector=f"{__name__}.reader:inspect",
+    checker=f"{__name__}.checker:check",
+)
+
+POINT_PLY = Format(
+    name="point-ply",
+    summary="A plain PLY of coloured points; only by --from or --to",
+    kind="cameras",
+    reader=f"{__name__}.points:read",
+    writer=f"{__name__}.points:write",
+)
+
+
+@hookimpl
+def convertkit_formats() -> list[Format]:
+    return [PLY, POINT_PLY]

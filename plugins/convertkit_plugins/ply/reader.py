@@ -1,0 +1,145 @@
+"""Reads a splat PLY. An ordinary binary file is memory-mapped, not copied."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from convertkit import GaussianCloud, InputError, Report
+from convertkit.containers.ply import Header, read_header, read_rows, trailing_bytes
+from convertkit.containers.ply_comments import parse_comments
+from convertkit.geometry.harmonics import C0
+from convertkit.geometry.transform import FAR_FROM_ORIGIN
+from convertkit.plugin import Context, Source
+from convertkit.quantize.activation import alpha_to_logit
+from convertkit.runtime import map_blocks, packed
+from convertkit_plugins.ply.columns import NORMAL, Columns, find_columns
+from convertkit_plugins.ply.table import floats
+
+_SAMPLE = 4096
+
+
+def inspect(source: Source, context: Context) -> dict[str, Any]:
+    header = read_header(source, context.limits)
+    columns = find_columns(header)
+    comments = parse_comments(header.comments)
+    return {
+        "count": header.elements["vertex"].count,
+        "sh_degree": columns.sh_degree,
+        "render_mode": "2dgs" if len(columns.scale) == 2 else comments.render_mode,
+        "encoding": header.encoding,
+        "extra_columns": columns.extras,
+        **({"origin": list(comments.origin)} if any(comments.origin) else {}),
+        "comments": list(comments.others),
+    }
+
+
+def read(source: Source, context: Context) -> GaussianCloud:
+    header = read_header(source, context.limits)
+    columns = find_columns(header)
+    context.limits.check("splats", header.elements["vertex"].count)
+    rows = read_rows(source, header, "vertex")
+    _report_unread(source, header, columns, context.report)
+    comments = parse_comments(header.comments)
+    activated = context.options["activated"]
+    shift = _far_centre(rows, columns.position)
+    opacity = floats(rows, [columns.opacity])[:, 0]
+    if activated or columns.opacity_is_linear:
+        logits = floats(rows, [columns.opacity], alpha_to_logit)[:, 0]
+    else:
+        logits = opacity
+    cloud = GaussianCloud(
+        positions=floats(rows, columns.position, (lambda p: p - shift) if shift.any() else None),
+        log_scales=_log_scales(rows, columns.scale, activated),
+        rotations=floats(rows, columns.rotation),
+        opacity_logits=logits,
+        sh_dc=_dc(rows, columns),
+        sh_rest=floats(rows, columns.rest).reshape(len(rows), 3, len(columns.rest) // 3),
+        extras=_extras(rows, columns),
+        render_mode="2dgs" if len(columns.scale) == 2 else comments.render_mode,
+        origin=tuple(shift + comments.origin),
+        comments=comments.others,
+    )
+    if activated:
+        context.report.add("info", "activated", "scales and opacities read as σ and α, as asked")
+    elif looks_activated(rows, columns):
+        context.report.add(
+            "warning",
+            "activated",
+            "every scale is positive and every opacity is within 0…1, as if they were saved "
+            "already activated; if the scene looks like fog, add --ply-activated",
+        )
+    return cloud.replace(linear_alphas=opacity) if columns.opacity_is_linear else cloud
+
+
+def _sample(rows: NDArray[Any]) -> NDArray[Any]:
+    return rows[:: len(rows) // _SAMPLE + 1]
+
+
+def looks_activated(rows: NDArray[Any], columns: Columns) -> bool:
+    """Trained log scales are nearly all negative, and trained logits range well beyond 0…1."""
+    sample = _sample(rows)
+    scales, opacity = floats(sample, columns.scale), sample[columns.opacity]
+    in_range = (scales >= 0).all() and ((opacity >= 0) & (opacity <= 1)).all()
+    return bool(in_range and scales.any())
+
+
+def _far_centre(rows: NDArray[Any], names: list[str]) -> NDArray[np.float64]:
+    """The offset that lets float32 hold double coordinates far from the origin; else zeros."""
+    if all(rows.dtype[name].itemsize < 8 for name in names):
+        return np.zeros(3)
+    points = np.stack([_sample(rows)[name] for name in names], 1)
+    points = points[np.isfinite(points).all(1)]
+    centre = np.round(np.median(points, 0)) if len(points) else np.zeros(3)
+    return centre if FAR_FROM_ORIGIN < np.abs(centre).max() < 1e30 else np.zeros(3)
+
+
+def _log_scales(rows: NDArray[Any], names: list[str], activated: bool) -> NDArray[np.float32]:
+    if len(names) == 3 and not activated:
+        return floats(rows, names)
+
+    def complete(block: NDArray[np.float64]) -> NDArray[np.float64]:
+        if activated and (block < 0).any():
+            raise InputError("has negative scales, so they are not activated; drop --ply-activated")
+        logs = np.full((len(block), 3), -np.inf)
+        logs[:, : len(names)] = np.log(block) if activated else block
+        return logs
+
+    return floats(rows, names, complete)
+
+
+def _dc(rows: NDArray[Any], columns: Columns) -> NDArray[np.float32]:
+    if not columns.color_is_rgb:
+        return floats(rows, columns.color)
+    dtype = rows.dtype[columns.color[0]]
+    full_scale = 1 if dtype.kind == "f" else 65535 if dtype.itemsize == 2 else 255
+    return floats(rows, columns.color, lambda rgb: (rgb / full_scale - 0.5) / C0)
+
+
+def _extras(rows: NDArray[Any], columns: Columns) -> dict[str, NDArray[Any]]:
+    names = {name: name for name in columns.extras}
+    if columns.normal:
+        normals = floats(rows, columns.normal)
+        # Trainers write zeros there; anything else is someone's data.
+        if any(map_blocks(lambda block: packed(normals[block]).view("u4").any(), len(rows))):
+            names = dict(zip(NORMAL, columns.normal, strict=True)) | names
+    return {
+        name: rows[own].astype(rows.dtype[own].newbyteorder("="), copy=False)
+        for name, own in names.items()
+    }
+
+
+def _report_unread(source: Source, header: Header, columns: Columns, report: Report) -> None:
+    others = [name for name, each in header.elements.items() if name != "vertex" and each.count]
+    if others:
+        report.add("dropped", "elements", f"the PLY elements {', '.join(others)}")
+    if lists := header.elements["vertex"].lists:
+        report.add("dropped", "extras", f"the list columns {', '.join(lists)}")
+    trailing = trailing_bytes(header, source)
+    report.add("dropped", "trailing_bytes", "bytes after the last PLY element", trailing)
+    if doubles := [
+        name
+        for name, code in header.elements["vertex"].columns.items()
+        if code == "f8" and name not in columns.extras
+    ]:
+        report.add("info", "precision", "double columns rounded to float", len(doubles))

@@ -1,0 +1,85 @@
+"""Writes the original 3DGS layout, which the strictest importers take."""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from convertkit import GaussianCloud, Report
+from convertkit.containers.ply import TYPE_NAMES, Element, header_bytes
+from convertkit.containers.ply_comments import comments_for
+from convertkit.plugin import Context, Sink
+from convertkit.runtime import blocks, copy_rows, thread_map
+from convertkit_plugins.ply.columns import DC, NORMAL, POSITION, ROTATION, SCALE, rest_names
+from convertkit_plugins.ply.table import adjacent_floats
+
+_ROWS_A_WRITE = 4096  # about 1 MB, which is still in cache when it is written
+_RESERVED = re.compile(r"[xyz]|opacity(_linear)?|f_dc_[012]|f_rest_\d+|scale_[012]|rot_[0-3]")
+
+
+def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
+    is_flat = cloud.render_mode == "2dgs" and bool(np.isneginf(cloud.log_scales[:, 2]).all())
+    axes = 2 if is_flat else 3
+    rest = rest_names(3 * cloud.sh_rest.shape[2])
+    if cloud.linear_alphas is None:
+        opacity, opacities = "opacity", cloud.opacity_logits
+    else:
+        opacity, opacities = "opacity_linear", cloud.linear_alphas
+    groups = [
+        (POSITION, cloud.positions),
+        (DC, cloud.sh_dc),
+        (rest, cloud.sh_rest),
+        ([opacity], opacities),
+        (SCALE[:axes], cloud.log_scales[:, :axes]),
+        (ROTATION, cloud.rotations),
+    ]
+    extras = _storable_extras(cloud, context.report)
+    names = [name for group, _ in groups for name in group]
+    names[3:3] = NORMAL if context.options["normals"] else []
+    types = dict.fromkeys(names, "f4") | {name: each.dtype.str[1:] for name, each in extras.items()}
+    vertex = Element("vertex", len(cloud), types)
+    dtype = vertex.dtype()
+
+    def records(block: slice) -> NDArray[Any]:
+        rows = np.zeros(block.stop - block.start, dtype)
+        for group, values in groups:
+            target = adjacent_floats(rows, group)
+            assert target is not None
+            copy_rows(target.reshape(values[block].shape), values[block])
+        for name, values in extras.items():
+            rows[name] = values[block]
+        return rows
+
+    with sink.open() as file:
+        file.write(header_bytes([vertex], comments_for(cloud)))
+        for rows in thread_map(records, blocks(len(cloud), _ROWS_A_WRITE), "writing PLY"):
+            file.write(rows.data)
+
+
+def _storable_extras(cloud: GaussianCloud, report: Report) -> dict[str, NDArray[Any]]:
+    """The extra columns, under names and in types that PLY has."""
+    extras: dict[str, NDArray[Any]] = {}
+    for name, column in cloud.extras.items():
+        stored = _storable(column)
+        if stored is None:
+            report.add("dropped", "extras", f"the column {name}: PLY has no type for its values")
+            continue
+        own_name = re.sub(r"[^!-~]", "_", name) or "_"
+        while own_name in extras or _RESERVED.fullmatch(own_name):
+            own_name += "_"
+        if own_name != name:
+            report.add("changed", "extras", f"the column {name!r} is now called {own_name}")
+        extras[own_name] = stored
+    return extras
+
+
+def _storable(column: NDArray[Any]) -> NDArray[Any] | None:
+    if column.dtype.str[1:] in TYPE_NAMES:
+        return column
+    wider = {"b": ["u1"], "f": ["f4"], "i": ["i4", "f8"], "u": ["u4", "f8"]}
+    for code in wider.get(column.dtype.kind, []):
+        stored = column.astype(code)
+        if np.array_equal(stored.astype(column.dtype), column, equal_nan=True):
+            return stored
+    return None
