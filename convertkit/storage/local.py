@@ -1,7 +1,6 @@
 """Sources on this machine: files, folders, globs, bytes and streams."""
 
 import glob
-import io
 import mmap
 import os
 import shutil
@@ -13,8 +12,10 @@ from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 from convertkit.errors import InputError
-from convertkit.storage.names import inside_folder, is_url
-from convertkit.storage.source import Source
+from convertkit.storage.names import as_path, inside_folder
+from convertkit.storage.source import GlobSource, Source
+from convertkit.storage.staging import scratch_file
+from convertkit.storage.stream import ranged_stream
 
 Location: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Source
 
@@ -27,17 +28,17 @@ def open_source(location: Location) -> Source:
         return MemorySource(location)
     if not isinstance(location, str | os.PathLike):
         return _spooled(location, str(getattr(location, "name", "<stream>")))
-    if is_url(location):
+    if (text := as_path(location)) is None:
         from convertkit.storage.remote import open_remote
 
         return open_remote(str(location))
-    path = Path(location).expanduser()
+    path = Path(text).expanduser()
     with _naming(str(path)):
         if path.is_fifo():
             with path.open("rb") as pipe:
                 return _spooled(pipe, str(path))
         if not path.exists() and glob.has_magic(str(path)):
-            return GlobSource(path)
+            return LocalGlob(path)
         path.stat()
     return LocalSource(path)
 
@@ -80,6 +81,11 @@ class LocalSource(Source):
         with _naming(self.name):
             return self._path.stat().st_size
 
+    @property
+    def version(self) -> str:
+        with _naming(self.name):
+            return f"{self.size} {self._path.stat().st_mtime_ns}"
+
     def read(self, offset: int = 0, length: int | None = None) -> bytes:
         rest = max(0, self.size - offset)
         with _naming(self.name), self.open() as file:
@@ -112,9 +118,7 @@ class LocalSource(Source):
         return LocalSource(path.parent, self.sizes_read)
 
 
-class GlobSource(LocalSource):
-    """The files that a pattern matches, as if a folder held just those."""
-
+class LocalGlob(LocalSource, GlobSource):
     def __init__(self, pattern: Path) -> None:
         folder = next(folder for folder in pattern.parents if not glob.has_magic(str(folder)))
         super().__init__(folder)
@@ -153,16 +157,16 @@ class MemorySource(Source):
         return self._data
 
     def open(self) -> BinaryIO:
-        return io.BytesIO(self._data)
+        return ranged_stream(self.read, self.size)
 
     @cached_property
-    def _copy(self) -> tempfile.TemporaryDirectory[str]:
-        folder = tempfile.TemporaryDirectory()
-        Path(folder.name, self.basename).write_bytes(self._data)
-        return folder
+    def _copy(self) -> Path:
+        path = scratch_file(self, self.basename)
+        path.write_bytes(self._data)
+        return path
 
     def local_path(self) -> Path:
-        return Path(self._copy.name, self.basename)
+        return self._copy
 
     def names(self) -> list[str]:
         return []

@@ -9,7 +9,7 @@ from typing import BinaryIO, Self, TypeAlias
 
 from convertkit.errors import OutputError
 from convertkit.storage.local import LocalSource
-from convertkit.storage.names import INTERRUPTED, is_url
+from convertkit.storage.names import INTERRUPTED, as_path
 from convertkit.storage.sink import Sink
 from convertkit.storage.source import Source
 from convertkit.storage.staging import PUBLISHING, Staging
@@ -23,11 +23,11 @@ def open_output(target: Target | None, *, force: bool) -> "Output":
         return StreamOutput(io.BytesIO())
     if not isinstance(target, str | os.PathLike):
         return StreamOutput(target)
-    if is_url(target):
+    if (path := as_path(target)) is None:
         from convertkit.storage.remote import open_remote_output
 
         return open_remote_output(str(target), force=force)
-    return LocalOutput(os.fspath(target), force=force)
+    return LocalOutput(path, force=force)
 
 
 class Output(ABC):
@@ -55,9 +55,22 @@ class Output(ABC):
     def _new_staging(self) -> Staging:
         return Staging()
 
+    def _published(self, relative: PurePosixPath) -> Source:
+        return LocalSource(Path(self.display(relative)))
+
+    @property
+    def _indexes(self) -> list[PurePosixPath]:
+        return [relative for relative, index in self._files.items() if index]
+
+    @property
+    def _stale_in_order(self) -> list[PurePosixPath]:
+        """An old index goes before the files that it lists."""
+        return sorted(self._stale, key=lambda stale: not self._stale[stale])
+
     def _was_interrupted(self) -> bool:
         """Whether the target is what a killed job left, which a rerun may replace unasked."""
-        return False
+        indexes = map(self._published, {self.root, *self._indexes})
+        return any(index.exists() and index.head == INTERRUPTED for index in indexes)
 
     def __enter__(self) -> Self:
         try:
@@ -159,16 +172,6 @@ class LocalOutput(Output):
         if path.exists() and not os.access(path, os.W_OK):
             raise OutputError("is read-only, so it is left alone", str(path))
 
-    def _was_interrupted(self) -> bool:
-        indexes = {self.root, *(file for file, index in self._files.items() if index)}
-        paths = (self._base / index for index in indexes)
-        return any(
-            path.is_file()
-            and path.stat().st_size == len(INTERRUPTED)
-            and path.read_bytes() == INTERRUPTED
-            for path in paths
-        )
-
     def _publish(self) -> None:
         for relative in self._files:
             final = self._final(relative)
@@ -196,13 +199,13 @@ class LocalOutput(Output):
             if new:
                 move(new, final)
 
-        indexes = [relative for relative, index in self._files.items() if index]
+        indexes = self._indexes
         try:
             for relative in indexes:
                 marker = self._staging.path / f"marker-{len(moves)}"
                 marker.write_bytes(INTERRUPTED)
                 put(marker, self._final(relative))
-            for relative in sorted(self._stale, key=lambda stale: not self._stale[stale]):
+            for relative in self._stale_in_order:
                 put(None, self._base / relative)
             for relative in self._files:
                 if relative not in indexes:

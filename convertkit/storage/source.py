@@ -64,6 +64,11 @@ class Source(ABC):
     def parent(self) -> "Source":
         """The folder that holds this."""
 
+    @property
+    def version(self) -> str:
+        """Text that changes when a file does, as far as that shows without reading it."""
+        return str(self.size)
+
     def sibling(self, relative: str) -> "Source":
         """A file that this one names. A path that leaves this one's folder is refused."""
         return self.parent.child(relative)
@@ -107,3 +112,7 @@ class Source(ABC):
         self.refuse_if_interrupted()
         limits.check("text_bytes", self.size)
         return parse_json(self.read(), limits, self.name)
+
+
+class GlobSource(Source):
+    """The files that a pattern matches, as if a folder held just those."""

@@ -4,8 +4,11 @@ import os
 import shutil
 import sys
 import tempfile
+import weakref
 from pathlib import Path
 from threading import Lock
+
+from convertkit.storage.names import staging_name
 
 PUBLISHING = Lock()
 """Held while files move into place, which an interrupt lets finish."""
@@ -20,7 +23,7 @@ class Staging:
     """
 
     def __init__(self, folder: Path | None = None, name: str = "convertkit") -> None:
-        prefix = f".{name[:48]}.partial"
+        prefix = staging_name(name)
         self._lock = _claim(folder / prefix) if folder else None
         if folder and self._lock is not None:
             self.path = folder / prefix
@@ -34,6 +37,13 @@ class Staging:
         lock, self._lock = self._lock, None
         if lock is not None:
             os.close(lock)
+
+
+def scratch_file(owner: object, basename: str) -> Path:
+    """A temporary path that ends in `basename`, and lasts as long as `owner`."""
+    staging = Staging()
+    weakref.finalize(owner, staging.discard)
+    return staging.path / (basename if basename.strip(".") else "file")
 
 
 def abandon_all() -> None:

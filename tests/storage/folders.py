@@ -1,0 +1,15 @@
+"""Outputs of several files, and what a folder holds."""
+
+import convertkit
+from tests.support.clouds import random_cloud
+
+
+def clip(frames, seed=0):
+    clouds = [random_cloud(20, 0, seed=100 * seed + number) for number in range(frames)]
+    return convertkit.CloudSequence(frame_count=frames, load=clouds.__getitem__)
+
+
+def contents(folder):
+    """The bytes of every file, hidden ones too, by relative path."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
