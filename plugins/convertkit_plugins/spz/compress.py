@@ -1,0 +1,62 @@
+"""Writes the two containers, a piece at a time and on all threads."""
+
+import struct
+from collections.abc import Callable
+from dataclasses import replace
+from typing import BinaryIO
+
+from convertkit.runtime import blocks, thread_count, thread_map
+from convertkit_plugins.spz.header import Header
+from convertkit_plugins.spz.payload import V4_HEADER_BYTES, V4_TABLE_ENTRY
+
+Encoder = Callable[[str, slice], bytes]
+"""The bytes of some rows of the named array."""
+
+_PIECE_BYTES = 1 << 20
+# No name, no time and an unknown system, so that the bytes are the same everywhere.
+_GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
+_LAST_BLOCK = b"\x03\x00"
+
+
+def _pieces(header: Header, name: str) -> list[slice]:
+    return blocks(header.count, _PIECE_BYTES // header.widths[name])
+
+
+def write_gzip(file: BinaryIO, header: Header, encode: Encoder, extensions: bytes) -> None:
+    """One gzip member, of pieces that are deflated apart and each end on a whole byte."""
+    from zlib_ng import zlib_ng
+
+    def deflate(piece: bytes | tuple[str, slice]) -> tuple[bytes, bytes]:
+        plain = piece if isinstance(piece, bytes) else encode(*piece)
+        deflater = zlib_ng.compressobj(6, wbits=-15)
+        return plain, deflater.compress(plain) + deflater.flush(zlib_ng.Z_SYNC_FLUSH)
+
+    arrays = [(name, rows) for name in header.widths for rows in _pieces(header, name)]
+    pieces = [header.pack(), *arrays, *([extensions] if extensions else [])]
+    checksum = size = 0
+    file.write(_GZIP_HEADER)
+    for plain, deflated in thread_map(deflate, pieces, "writing SPZ"):
+        checksum, size = zlib_ng.crc32(plain, checksum), size + len(plain)
+        file.write(deflated)
+    file.write(_LAST_BLOCK + struct.pack("<II", checksum, size % 2**32))
+
+
+def write_streams(file: BinaryIO, header: Header, encode: Encoder, extensions: bytes) -> None:
+    """Version 4, with one zstd frame for each array."""
+    import zstandard
+
+    table_offset = V4_HEADER_BYTES + len(extensions)
+    start = replace(header, streams=len(header.widths)).pack() + struct.pack("<I", table_offset)
+    file.write(start.ljust(V4_HEADER_BYTES, b"\0") + extensions)
+    file.write(bytes(V4_TABLE_ENTRY.size * len(header.widths)))
+    table = b""
+    for name, width in header.widths.items():
+        # zstd gives the same bytes for any number of workers from 1 up.
+        compressor = zstandard.ZstdCompressor(9, threads=thread_count(), write_checksum=True)
+        stream, offset = compressor.compressobj(header.count * width), file.tell()
+        for rows in _pieces(header, name):
+            file.write(stream.compress(encode(name, rows)))
+        file.write(stream.flush())
+        table += V4_TABLE_ENTRY.pack(file.tell() - offset, header.count * width)
+    file.seek(table_offset)
+    file.write(table)
