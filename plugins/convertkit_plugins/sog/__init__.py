@@ -1,0 +1,99 @@
+"""SOG: PlayCanvas's lossless images of quantised splats, in a ZIP or a folder."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from convertkit.plugin import Capabilities, Format, Option, QualityScale, Source, hookimpl
+
+LEVELS = {"low": 45.0, "medium": 60.0, "high": 75.0, "max": 100.0}
+MOST_ENTRIES = {2: 1 << 16, 3: 1 << 18}
+"""The largest palette that is written, by version."""
+INDEX_NAMES = ("meta.json", "lod-meta.json")
+_WEBP_SIDE = 16_380
+"""The largest multiple of 4 that WebP allows."""
+
+
+def quality(text: str) -> float:
+    level = text.strip().lower()
+    try:
+        return LEVELS[level] if level in LEVELS else float(level)
+    except ValueError:
+        raise ValueError(f"give a number from 0 to 100, or one of {', '.join(LEVELS)}") from None
+
+
+def _is_sog(source: Source) -> bool:
+    if source.is_folder:
+        return any(source.child(name).exists() for name in INDEX_NAMES)
+    if source.head.startswith(b"PK\x03\x04"):
+        return b"meta.json" in source.read(max(0, source.size - 4096))
+    keys = rb'"(means|lodLevels)"\s*:\s*[{\d]'
+    return re.match(rb"(\xef\xbb\xbf)?\s*\{.*" + keys, source.head, re.DOTALL) is not None
+
+
+def _holds(options: Mapping[str, Any]) -> Capabilities:
+    newest = options["version"] == 3
+    return Capabilities(
+        sh_degree=4 if newest else 3,
+        render_modes=("plain", "antialiased", "2dgs"),
+        extra_columns=newest,
+        comments=newest,
+        opacity_above_one=newest,
+        empty=False,
+        max_splats=_WEBP_SIDE**2,
+    )
+
+
+SOG = Format(
+    name="sog",
+    summary="PlayCanvas SOG: a .sog bundle, a meta.json with its images, or a streamed level",
+    patterns=("*.sog", *INDEX_NAMES),
+    sniff=_is_sog,
+    holds=_holds,
+    options=(
+        Option(
+            "version",
+            "3 adds SH degree 4, extra columns and larger palettes, but only PlayCanvas reads it",
+            type=int,
+            default=2,
+            choices=(2, 3),
+        ),
+        Option(
+            "quality",
+            "0 to 100, or "
+            + ", ".join(f"{name} ({value:g})" for name, value in LEVELS.items())
+            + "; 12.5 more halves the errors",
+            type=quality,
+            default=LEVELS["high"],
+            minimum=0,
+            maximum=100,
+            metavar="LEVEL",
+        ),
+        Option(
+            "palette",
+            "fix the number of SH palette entries (version 2: up to 65536) whatever the quality",
+            type=int,
+            minimum=1,
+            maximum=MOST_ENTRIES[3],
+            metavar="N",
+        ),
+        Option(
+            "lod",
+            "the level to read from a lod-meta.json; 0 is the finest",
+            type=int,
+            default=0,
+            minimum=0,
+            metavar="LEVEL",
+        ),
+    ),
+    quality=QualityScale("quality", 0, 100),
+    reader=f"{__name__}.reader:read",
+    writer=f"{__name__}.writer:write",
+    inspector=f"{__name__}.reader:inspect",
+    checker=f"{__name__}.checker:check",
+)
+
+
+@hookimpl
+def convertkit_formats() -> list[Format]:
+    return [SOG]

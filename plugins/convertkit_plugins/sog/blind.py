@@ -1,0 +1,95 @@
+"""Version 3's blind data: extra columns, packed into the four bytes of further images."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from convertkit.report import Report
+from convertkit.runtime import allocate, map_blocks
+from convertkit_plugins.sog.images import Texels
+from convertkit_plugins.sog.meta import Meta
+
+# The bytes that each type takes, and the numpy type that holds them.
+_TYPES = {
+    "u8": (1, "u1"),
+    "u16": (2, "<u2"),
+    "u24": (3, "<u4"),
+    "u32": (4, "<u4"),
+    "f16": (2, "<f2"),
+    "f32": (4, "<f4"),
+    "unorm8": (1, "u1"),
+    "unorm16": (2, "<u2"),
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: str
+    file: str
+    offset: int
+    range: tuple[float, float] = (0, 1)
+
+    @property
+    def end(self) -> int:
+        return self.offset + _TYPES[self.type][0]
+
+    def decode(self, texels: Texels) -> NDArray[Any]:
+        size, code = _TYPES[self.type]
+        padded = allocate((len(texels), np.dtype(code).itemsize), np.uint8)
+        padded[:, :size] = texels[:, self.offset : self.end]
+        values = padded.view(code)[:, 0]
+        if self.type.startswith("unorm"):
+            return np.linspace(*self.range, 256**size, dtype=np.float32)[values]
+        return values.astype(np.float32) if self.type == "f16" else values
+
+
+def declared_fields(meta: Meta) -> list[Field]:
+    fields = []
+    for image in meta.root["blind"].items() if meta.version == 3 and meta.root["blind"] else []:
+        file, offset = image["files"].items(1)[0].file(), 0
+        for entry in image["fields"].items():
+            if (kind := entry["type"].of(str)) not in _TYPES:
+                raise entry["type"].error(f"must be one of {', '.join(_TYPES)}")
+            low, high = entry["range"].numbers(2) if entry["range"] else (0, 1)
+            fields.append(Field(entry["name"].of(str), kind, file, offset, (low, high)))
+            if (offset := fields[-1].end) > 4:
+                raise image["fields"].error("take more than a texel's 4 bytes")
+    return fields
+
+
+def encode_columns(
+    columns: Mapping[str, NDArray[Any]], report: Report
+) -> tuple[list[dict[str, Any]], dict[str, Texels]]:
+    """The `blind` list of meta.json, and each image's texels. A column has an image to itself."""
+    declared, images = [], {}
+    for name, column in columns.items():
+        if column.dtype.kind not in "buif":
+            report.add("dropped", "extras", f"the column {name}, which is not numeric")
+            continue
+        kind = "f32"
+        if column.dtype.kind != "f" and column.min() >= 0:
+            fitting = (f"u{bits}" for bits in (8, 16, 24, 32) if int(column.max()) < 1 << bits)
+            kind = next(fitting, kind)
+        file = f"blind_{len(images)}.webp"
+        images[file], changed = _texels(column, kind)
+        report.add("changed", "extras", f"values of {name} that float32 cannot hold", changed)
+        declared.append({"files": [file], "fields": [{"name": name, "type": kind}]})
+    return declared, images
+
+
+def _texels(column: NDArray[Any], kind: str) -> tuple[Texels, int]:
+    words = allocate(len(column), "<f4" if kind == "f32" else "<u4")
+
+    def store(rows: slice) -> int:
+        words[rows] = values = column[rows]
+        return int(np.count_nonzero((words[rows] != values) & (values == values)))
+
+    changed = sum(map_blocks(store, len(column)))
+    texels = words.view(np.uint8).reshape(-1, 4)
+    if _TYPES[kind][0] < 4:
+        texels[:, 3] = 255
+    return texels, changed

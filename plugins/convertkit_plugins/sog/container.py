@@ -1,0 +1,125 @@
+"""Finds the index and the images of a SOG, in a ZIP or side by side."""
+
+import posixpath
+import zipfile
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from convertkit.containers.json import parse_json
+from convertkit.errors import InputError
+from convertkit.limits import Limits
+from convertkit.plugin import Sink, Source
+from convertkit.storage.names import INTERRUPTED
+from convertkit_plugins.sog import INDEX_NAMES
+
+MOST_BUNDLE_BYTES = (1 << 31) - 1
+"""Past this a ZIP writer turns to ZIP64, which viewers do not read."""
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
+
+
+class Files(ABC):
+    """Files by their paths from the folder of the index."""
+
+    index: str
+
+    @abstractmethod
+    def size(self, name: str) -> int:
+        """The bytes in a file, or an error that it is missing."""
+
+    @abstractmethod
+    def read(self, name: str) -> bytes: ...
+
+    def json(self, name: str, limits: Limits) -> Any:
+        limits.check("header_bytes", self.size(name))
+        data = self.read(name)
+        if data == INTERRUPTED:
+            raise InputError(data.decode().strip())
+        return parse_json(data, limits)
+
+
+class Folder(Files):
+    def __init__(self, folder: Source, index: Source) -> None:
+        self._folder, self._index = folder, index
+        self.index = index.basename
+
+    def _source(self, name: str) -> Source:
+        source = self._index if name == self.index else self._folder.child(name)
+        if not source.exists():
+            raise InputError(f"{name} is missing; an unbundled SOG needs all of its files")
+        return source
+
+    def size(self, name: str) -> int:
+        return self._source(name).size
+
+    def read(self, name: str) -> bytes:
+        return self._source(name).read()
+
+
+class Bundle(Files):
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive = archive
+        indexes = [name for name in archive.namelist() if posixpath.basename(name) in INDEX_NAMES]
+        if not indexes:
+            raise InputError("this ZIP has no meta.json, so it is not a SOG")
+        # Zipping a folder puts everything one level down.
+        depth = min(name.count("/") for name in indexes)
+        outermost = sorted(name for name in indexes if name.count("/") == depth)
+        if len({posixpath.dirname(name) for name in outermost}) > 1:
+            raise InputError(
+                f"this ZIP holds several scenes ({', '.join(outermost[:3])}); unzip it"
+            )
+        self.root, self.index = posixpath.split(outermost[-1])
+
+    def _entry(self, name: str) -> zipfile.ZipInfo:
+        try:
+            return self.archive.getinfo(posixpath.normpath(posixpath.join(self.root, name)))
+        except KeyError:
+            raise InputError(f"{name} is missing from the bundle") from None
+
+    def size(self, name: str) -> int:
+        return self._entry(name).file_size
+
+    def read(self, name: str) -> bytes:
+        entry = self._entry(name)
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(f"{name} is neither stored nor deflated; unzip the bundle first")
+        try:
+            # Asking for the declared size and no more stops an entry that expands past it.
+            with self.archive.open(entry) as file:
+                return file.read(entry.file_size + 1)
+        except (*_ZIP_ERRORS, OSError) as error:
+            raise InputError(
+                f"{name} is damaged, or not of the size that the ZIP declares ({error})"
+            ) from error
+
+
+@contextmanager
+def open_files(source: Source) -> Iterator[Files]:
+    if source.is_folder:
+        indexes = [index for index in map(source.child, INDEX_NAMES) if index.exists()]
+        if not indexes:
+            raise InputError("this folder has no meta.json, so it is not a SOG")
+        yield Folder(source, indexes[0])
+    elif source.head.startswith(b"PK"):
+        with source.open() as stream:
+            try:
+                archive = zipfile.ZipFile(stream)
+            except (*_ZIP_ERRORS, OSError) as error:
+                message = f"the ZIP's directory is damaged ({error}); the copy may be incomplete"
+                raise InputError(message) from error
+            yield Bundle(archive)
+    elif source.basename.lower().endswith(".sog") and b"{" not in source.head[:64]:
+        raise InputError("not a SOG: a bundle is a ZIP, and this does not start like one")
+    else:
+        yield Folder(source.parent, source)
+
+
+def write_bundle(sink: Sink, meta: bytes, images: Mapping[str, bytes]) -> None:
+    with sink.open() as file, zipfile.ZipFile(file, "w", allowZip64=False) as archive:
+        # A bare ZipInfo has a fixed date, so that the same scene gives the same bytes.
+        archive.writestr(zipfile.ZipInfo("meta.json"), meta, zipfile.ZIP_DEFLATED)
+        for name, data in images.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
