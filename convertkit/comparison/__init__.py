@@ -1,0 +1,1 @@
+"""Measures how far one scene lies from another."""
