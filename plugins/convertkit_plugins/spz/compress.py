@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import BinaryIO
 
+from zlib_ng import zlib_ng
+
 from convertkit.runtime import blocks, thread_count, thread_map
 from convertkit_plugins.spz.header import Header
 from convertkit_plugins.spz.payload import V4_HEADER_BYTES, V4_TABLE_ENTRY
@@ -13,6 +15,8 @@ Encoder = Callable[[str, slice], bytes]
 """The bytes of some rows of the named array."""
 
 _PIECE_BYTES = 1 << 20
+_SAMPLE_BYTES = 1 << 16
+_STRATEGIES = (zlib_ng.Z_HUFFMAN_ONLY, zlib_ng.Z_RLE, zlib_ng.Z_DEFAULT_STRATEGY)  # fastest first
 # No name, no time and an unknown system, so that the bytes are the same everywhere.
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 _LAST_BLOCK = b"\x03\x00"
@@ -22,14 +26,25 @@ def _pieces(header: Header, name: str) -> list[slice]:
     return blocks(header.count, _PIECE_BYTES // header.widths[name])
 
 
+def _deflate(plain: bytes, strategy: int) -> bytes:
+    deflater = zlib_ng.compressobj(6, wbits=-15, memLevel=9, strategy=strategy)
+    return deflater.compress(plain) + deflater.flush(zlib_ng.Z_SYNC_FLUSH)
+
+
+def _best_strategy(plain: bytes) -> int:
+    """The fastest that packs a sample about as well as any: most arrays repeat too little to
+    repay a search for matches."""
+    sample = plain[:_SAMPLE_BYTES]
+    sizes = {strategy: len(_deflate(sample, strategy)) for strategy in _STRATEGIES}
+    return next(each for each, size in sizes.items() if size <= 1.005 * min(sizes.values()))
+
+
 def write_gzip(file: BinaryIO, header: Header, encode: Encoder, extensions: bytes) -> None:
     """One gzip member, of pieces that are deflated apart and each end on a whole byte."""
-    from zlib_ng import zlib_ng
 
     def deflate(piece: bytes | tuple[str, slice]) -> tuple[bytes, bytes]:
         plain = piece if isinstance(piece, bytes) else encode(*piece)
-        deflater = zlib_ng.compressobj(6, wbits=-15)
-        return plain, deflater.compress(plain) + deflater.flush(zlib_ng.Z_SYNC_FLUSH)
+        return plain, _deflate(plain, _best_strategy(plain))
 
     arrays = [(name, rows) for name in header.widths for rows in _pieces(header, name)]
     pieces = [header.pack(), *arrays, *([extensions] if extensions else [])]

@@ -95,3 +95,8 @@ def declared_frame(extensions: dict[int, bytes]) -> str | None:
 
 def frame_record(frame: str) -> bytes:
     return _RECORD.pack(COORDINATE_SYSTEM, 4) + (FRAMES.index(frame) + 1).to_bytes(4, "little")
+
+
+def is_too_dense(count: int, size: int) -> bool:
+    """Whether Niantic's library takes a version 4 file of `size` bytes for a damaged one."""
+    return count > 1024 * size // 9

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
+from zlib_ng import zlib_ng
+
 from convertkit import InputError, Limits
 from convertkit.plugin import Source
 from convertkit_plugins.spz import GZIP_MAGIC
@@ -86,14 +88,10 @@ class Gzip(Bare):
         super().__init__(file, size)
 
     def _start_member(self, data: bytes) -> None:
-        from zlib_ng import zlib_ng
-
         self._inflater, self._input = zlib_ng.decompressobj(31), data
         self.members += 1
 
     def _read(self, length: int) -> bytes:
-        from zlib_ng import zlib_ng
-
         parts = []
         while length and not self._at_end():
             data = self._input or self._file.read(_INPUT_BYTES)

@@ -1,5 +1,7 @@
 """Writes SPZ. With the default options the arrays are those of Niantic's library."""
 
+import os
+
 import numpy as np
 
 from convertkit import GaussianCloud, UnsupportedError
@@ -11,7 +13,13 @@ from convertkit.runtime import blocks, take_rows
 from convertkit_plugins.spz import encode
 from convertkit_plugins.spz.compress import Encoder, write_gzip, write_streams
 from convertkit_plugins.spz.encode import Bytes, Floats
-from convertkit_plugins.spz.header import ANTIALIASED, HAS_EXTENSIONS, Header, frame_record
+from convertkit_plugins.spz.header import (
+    ANTIALIASED,
+    HAS_EXTENSIONS,
+    Header,
+    frame_record,
+    is_too_dense,
+)
 
 _LIMIT = 1 << 23
 _ROWS_IN_CACHE = 4096
@@ -33,6 +41,10 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
     container = write_gzip if header.version < 4 else write_streams
     with sink.open() as file:
         container(file, header, _encoder(cloud, header, context), extensions)
+        size = file.seek(0, os.SEEK_END)
+    if header.version == 4 and is_too_dense(header.count, size):
+        message = "the file is so small for its count that Niantic's library refuses it"
+        context.report.add("warning", "version", f"{message}; use --spz-version 3")
 
 
 def _fractional_bits(cloud: GaussianCloud, context: Context) -> int:
