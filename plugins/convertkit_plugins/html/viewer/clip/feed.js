@@ -1,0 +1,88 @@
+// Puts the wanted frame on the stage as soon as it can, and until then the key frame before it.
+
+import { chunkStreams, holdsKeys } from "./container.js";
+import { inflate } from "./inflate.js";
+
+export class FrameFeed {
+  wanted = 0;
+  /** The frame on the stage; null while that shows the static section's preview. */
+  shown = null;
+  /** { streams, frames } of the current chunk and the next, by index; 1 frame means keys alone. */
+  expanded = new Map();
+  expanding = false;
+  failed = false;
+  onChange;
+  onError;
+
+  constructor(chunks, decoder, show) {
+    Object.assign(this, { chunks, decoder, show });
+    chunks.onChange = () => this.update();
+    chunks.onError = (error) => this.stop(error);
+  }
+
+  /** Ask for a frame. After a failure, this tries again. */
+  want(frame) {
+    this.wanted = frame;
+    this.failed = false;
+    this.update();
+  }
+
+  /** The [first, last + 1] frames of each chunk that has been downloaded, in order. */
+  buffered() {
+    const { gops, held } = this.chunks;
+    return gops.filter((_, index) => held.has(index)).map(({ f0, f1 }) => [f0, f1 + 1]);
+  }
+
+  stop(error) {
+    this.failed = true;
+    this.onError(error);
+  }
+
+  update() {
+    if (this.failed) return;
+    const { chunks, decoder, expanded } = this;
+    const index = chunks.gops.findIndex(({ f1 }) => this.wanted <= f1);
+    const next = (index + 1) % chunks.gops.length;
+    chunks.focus(index);
+    for (const each of expanded.keys()) if (each !== index && each !== next) expanded.delete(each);
+
+    if (expanded.has(index)) {
+      const { streams, frames } = expanded.get(index);
+      const { f0 } = chunks.gops[index];
+      const step = Math.min(this.wanted - f0, frames - 1);
+      if (this.shown !== f0 + step) {
+        decoder.decode(streams, step);
+        this.show(decoder.records, decoder.firstDynamic);
+        this.shown = f0 + step;
+      }
+    }
+    if (!this.expanding) this.expandNext(index, next).catch((error) => this.stop(error));
+    this.onChange();
+  }
+
+  /** One job at a time, so that scrubbing leaves no queue of chunks that are no longer wanted. */
+  async expandNext(index, next) {
+    const job = this.wholeChunk(index) ?? this.keysAlone(index) ?? this.wholeChunk(next);
+    if (!job) return;
+    this.expanding = true;
+    try {
+      const streams = chunkStreams(job.bytes, job.frames, this.decoder.symbolsPerFrame);
+      this.expanded.set(job.index, { streams: await inflate(streams), frames: job.frames });
+    } finally {
+      this.expanding = false;
+    }
+    this.update();
+  }
+
+  wholeChunk(index) {
+    const { f0, f1 } = this.chunks.gops[index];
+    const [bytes, frames] = [this.chunks.held.get(index), f1 - f0 + 1];
+    return bytes && this.expanded.get(index)?.frames !== frames ? { index, bytes, frames } : null;
+  }
+
+  keysAlone(index) {
+    const { download } = this.chunks;
+    const bytes = download?.index === index && !this.expanded.has(index) && download.prefix;
+    return bytes && holdsKeys(bytes) ? { index, bytes, frames: 1 } : null;
+  }
+}
