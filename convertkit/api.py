@@ -12,6 +12,7 @@ from convertkit.model import Model
 from convertkit.pipeline import conversion, reading
 from convertkit.pipeline.bridges import pick_frame
 from convertkit.pipeline.edits import Edit, apply_steps, parse_edits
+from convertkit.pipeline.inputs import Inputs
 from convertkit.pipeline.job import running
 from convertkit.pipeline.stats import statistics
 from convertkit.plugin import Fault
@@ -66,12 +67,11 @@ def write(
         force=force,
     )
     with running(options, threads=threads, progress=progress) as job:
-        job.report.input = model.describe()
-        return conversion.run(request, lambda _job: model, job)
+        return conversion.run(request, model, job)
 
 
 def convert(
-    source: Location,
+    source: Location | list[Location],
     target: Target,
     *,
     source_format: str | None = None,
@@ -88,7 +88,10 @@ def convert(
     progress: Progress | None = None,
     **options: Any,
 ) -> Report:
-    """Read, edit and write, as the command does, and report what was lost."""
+    """Read, edit and write, as the command does, and report what was lost.
+
+    A list of sources is merged into one scene.
+    """
     request = conversion.Request(
         target=target,
         format=target_format,
@@ -100,12 +103,8 @@ def convert(
         force=force,
     )
     with running(options, limits=limits, threads=threads, progress=progress) as job:
-        opened = open_source(source)
-        report = conversion.run(
-            request, lambda job: conversion.read_input(opened, source_format, frame, job), job
-        )
-        report.input["bytes"] = sum(opened.sizes_read.values())
-        return report
+        sources = [open_source(each) for each in (source if isinstance(source, list) else [source])]
+        return conversion.run(request, Inputs(sources, source_format, frame), job)
 
 
 def edit(

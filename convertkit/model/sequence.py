@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, NamedTuple
 
 from convertkit.model.cloud import GaussianCloud
 from convertkit.plugin.records import Kind
+from convertkit.storage.source import Source
 
 DEFAULT_FPS = 30.0
+
+
+class Stored(NamedTuple):
+    """A file that holds a sequence exactly, for a writer that can embed it without recoding."""
+
+    format: str
+    source: Source
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,6 +34,8 @@ class CloudSequence:
     load: Callable[[int], GaussianCloud]
     """Gives frame 0 … `frame_count` − 1: in any order, again and again, from any thread."""
     fps: float = DEFAULT_FPS
+    stored: Stored | None = field(default=None, init=False)
+    """Set on reading; any sequence derived from this one has None."""
 
     def __post_init__(self) -> None:
         if self.frame_count < 1:
@@ -38,6 +48,11 @@ class CloudSequence:
         """A sequence of clouds that are already at hand."""
         return cls(frame_count=len(frames), load=frames.__getitem__, fps=fps)
 
+    def stored_as(self, stored: Stored | None) -> CloudSequence:
+        sequence = replace(self)
+        object.__setattr__(sequence, "stored", stored)
+        return sequence
+
     def __len__(self) -> int:
         return self.frame_count
 
@@ -49,9 +64,7 @@ class CloudSequence:
 
     def map(self, change: Callable[[GaussianCloud], GaussianCloud]) -> CloudSequence:
         """A sequence whose frames pass through `change` as they load."""
-        return CloudSequence(
-            frame_count=self.frame_count, load=lambda index: change(self.load(index)), fps=self.fps
-        )
+        return replace(self, load=lambda index: change(self.load(index)))
 
     def describe(self) -> dict[str, Any]:
         """The facts that `info` gives; those about splats are the first frame's."""

@@ -1,20 +1,18 @@
 """One conversion from start to finish. Everything that can be refused early is."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from convertkit.errors import UsageError
 from convertkit.model import Model
-from convertkit.pipeline.bridges import pick_frame
 from convertkit.pipeline.delivery import Delivery
 from convertkit.pipeline.detect import output_format
-from convertkit.pipeline.edits import Edit, apply_steps, limit_sh, parse_edits
+from convertkit.pipeline.edits import Edit, apply_steps, limit_sh, parse_edits, precheck
+from convertkit.pipeline.inputs import Inputs
 from convertkit.pipeline.job import Job
-from convertkit.pipeline.reading import read_model
 from convertkit.pipeline.settings import checked_options, preset_for, preset_options
 from convertkit.pipeline.writing import load_writer
-from convertkit.plugin import Source
 from convertkit.report import Report
 from convertkit.storage.output import Target, open_output
 
@@ -33,16 +31,7 @@ class Request:
     force: bool
 
 
-def read_input(source: Source, format_name: str | None, frame: int | None, job: Job) -> Model:
-    """Read the input of a job, and describe it in the report."""
-    model, format = read_model(source, format_name, job)
-    if frame is not None:
-        model = pick_frame(model, frame)
-    job.report.input = {"name": source.name, "format": format.name, **model.describe()}
-    return model
-
-
-def run(request: Request, load: Callable[[Job], Model], job: Job) -> Report:
+def run(request: Request, given: Inputs | Model, job: Job) -> Report:
     started = time.perf_counter()
     output = open_output(request.target, force=request.force)
     format = output_format(output.sink.basename, job.registry, request.format)
@@ -61,11 +50,18 @@ def run(request: Request, load: Callable[[Job], Model], job: Job) -> Report:
             format = replace(format, holds=limited)
     with output:
         load_writer(format, output.name)
-        model = apply_steps(load(job), steps, job, format.kind)
+        if isinstance(given, Inputs):
+            precheck(steps, lambda: given.headers(job))
+            model = given.read(job)
+        else:
+            model, job.report.input = given, given.describe()
+        model = apply_steps(model, steps, job, format.kind)
         if sh_degree is not None:
             model = limit_sh(model, sh_degree, job)
         delivery = Delivery(output, format, request.verify, request.strict)
         delivery.stage(model, job)
         delivery.publish(job)
+    if isinstance(given, Inputs):
+        job.report.input["bytes"] = given.bytes_read()  # only now: frames load as they are written
     job.report.seconds = time.perf_counter() - started
     return job.report

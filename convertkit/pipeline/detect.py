@@ -6,7 +6,7 @@ from convertkit.errors import InputError, UsageError
 from convertkit.pipeline.frames import FRAMES
 from convertkit.plugin import Format, Source
 from convertkit.plugin.registry import Registry
-from convertkit.storage.local import GlobSource
+from convertkit.storage.source import GlobSource
 
 
 def _name_match(format: Format, basename: str) -> int:

@@ -1,6 +1,7 @@
 """Parses the edits of a job, and applies them in order."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -21,7 +22,8 @@ Edit: TypeAlias = str | tuple[str, Any]
 @dataclass(frozen=True)
 class Step:
     operation: Operation
-    value: Any
+    value: Any = None
+    text: str = ""
 
 
 def parse_edits(edits: Iterable[Edit], registry: Registry) -> list[Step]:
@@ -36,12 +38,28 @@ def _parse(name: str, value: Any, registry: Registry) -> Step:
         wanted = f"a value: {operation.metavar}" if operation.parse else "no value"
         raise UsageError(f"--{operation.name} takes {wanted}")
     if operation.parse is None:
-        return Step(operation, None)
+        return Step(operation)
+    text = as_text(value)
+    with _refusing(operation, text):
+        return Step(operation, resolve(operation.parse)(text), text)
+
+
+@contextmanager
+def _refusing(operation: Operation, text: str) -> Iterator[None]:
     with guarded(f"--{operation.name}", None):
         try:
-            return Step(operation, resolve(operation.parse)(as_text(value)))
+            yield
         except ValueError as error:
-            raise UsageError(f"--{operation.name} {as_text(value)}: {error}") from error
+            raise UsageError(f"--{operation.name} {text}: {error}") from error
+
+
+def precheck(steps: list[Step], facts: Callable[[], list[dict[str, Any]]]) -> None:
+    """Refuse edits that the inputs' headers already rule out."""
+    for step in steps:
+        if step.operation.precheck:
+            headers = facts()
+            with _refusing(step.operation, step.text):
+                resolve(step.operation.precheck)(step.value, headers)
 
 
 def apply_steps(model: Model, steps: list[Step], job: Job, goal: Kind | None = None) -> Model:

@@ -10,7 +10,7 @@ from convertkit.errors import InputError, UsageError
 from convertkit.model import CloudSequence, GaussianCloud
 from convertkit.model.sequence import DEFAULT_FPS
 from convertkit.plugin import Format, Sink, Source
-from convertkit.storage.local import GlobSource
+from convertkit.storage.source import GlobSource
 
 if TYPE_CHECKING:
     from convertkit.pipeline.job import Job

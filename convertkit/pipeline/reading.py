@@ -6,6 +6,7 @@ from typing import Any
 
 from convertkit.errors import InputError, LimitError, PluginError
 from convertkit.model import CloudSequence, GaussianCloud, Model
+from convertkit.model.sequence import Stored
 from convertkit.pipeline.detect import input_format
 from convertkit.pipeline.frames import FRAMES
 from convertkit.pipeline.guard import guarded, resolve
@@ -42,7 +43,7 @@ def _with_guarded_frames(sequence: CloudSequence, format: Format, source: Source
         with _guard("reader", format, source):
             return sequence.load(index)
 
-    return replace(sequence, load=load)
+    return replace(sequence, load=load).stored_as(Stored(format.name, source))
 
 
 def inspect(source: Source, name: str | None, job: Job) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def write_model(
         elif isinstance(model, CloudSequence):
             model = job.map_frames(
                 model, lambda cloud, frame_job: fit(cloud, format.name, holds, frame_job.report)
-            )
+            ).stored_as(model.stored)
         if strict:
             refuse_losses(job.report, sink.name)  # before the slow part, where it is already known
         resolve(format.writer)(model, sink, context)

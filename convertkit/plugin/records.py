@@ -123,6 +123,8 @@ class Operation:
     metavar: str = "VALUE"
     kinds: tuple[Kind, ...] = ("cloud",)
     """The models that `apply` takes."""
+    precheck: Reference | None = None
+    """`(value, facts) -> None`, or `ValueError`; given what `info` finds in the inputs' headers."""
     api_version: int = 1
 
 

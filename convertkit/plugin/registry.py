@@ -12,7 +12,15 @@ import pluggy
 
 from convertkit.errors import UsageError
 from convertkit.plugin import hooks
-from convertkit.plugin.records import API_VERSION, Format, Kind, Operation, Option, Preset
+from convertkit.plugin.records import (
+    API_VERSION,
+    Capabilities,
+    Format,
+    Kind,
+    Operation,
+    Option,
+    Preset,
+)
 
 _BUILT_IN_PREFIX = "convertkit_plugins."
 _NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
@@ -103,7 +111,9 @@ class Registry:
             _check_record(option.name, option.help, [])
             if self.options.get(key) != option:
                 self._check_flag_is_free(key.replace("_", "-"))
-        format.capabilities({option.name: option.default for option in format.options})
+        holds = format.capabilities({option.name: option.default for option in format.options})
+        if not isinstance(holds, Capabilities):
+            raise ValueError("needs a Capabilities record as what it holds")
         self.options |= options
         self.formats[format.name] = format
         return format.name

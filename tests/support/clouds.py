@@ -5,30 +5,12 @@ import json
 import numpy as np
 
 from convertkit import GaussianCloud
+from convertkit.testing.samples import example_cloud, random_cloud, with_value
 from tests.support.outside import ROOT
 
+__all__ = ["example_cloud", "random_cloud", "with_value"]  # beside what is defined here
+
 ARRAYS = ("positions", "log_scales", "rotations", "opacity_logits", "sh_dc", "sh_rest")
-
-
-def random_cloud(count=300, sh_degree=3, seed=0, **changes):
-    """Off-centre, anisotropic splats, within the range of every format."""
-    rng = np.random.default_rng(seed)
-    cloud = GaussianCloud(
-        positions=rng.uniform([-1, -2, 0.5], [3, 1, 2], (count, 3)),
-        log_scales=rng.uniform(-5, -2, (count, 3)),
-        rotations=rng.normal(size=(count, 4)),
-        opacity_logits=rng.uniform(-3, 4, count),
-        sh_dc=rng.uniform(-1.6, 1.6, (count, 3)),
-        sh_rest=rng.uniform(-0.4, 0.4, (count, 3, (sh_degree + 1) ** 2 - 1)),
-    )
-    return cloud.replace(**changes)
-
-
-def with_value(cloud, name, index, value):
-    """A copy in which `cloud.name[index]` is `value`."""
-    array = getattr(cloud, name).copy()
-    array[index] = value
-    return cloud.replace(**{name: array})
 
 
 def assert_identical(actual, expected):
@@ -54,11 +36,6 @@ def cloud_of(splats):
         sh_dc=[splat["f_dc"] for splat in splats],
         sh_rest=rest.reshape(len(splats), 3, rest.shape[1] // 3),
     )
-
-
-def example_cloud():
-    """The three splats that the spec's pages work through."""
-    return cloud_of(vectors("example")["splats"])
 
 
 def notes(report, kind):

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
     parser.usage = "convertkit [convert] IN OUT [options] [edits]"
     parser.add_argument("paths", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--report", metavar="FILE", help="also write the report there, as JSON")
+    parser.add_argument("--merge", action="store_true", help="join several inputs into one scene")
     flags.add_display_flags(parser)
     flags.add_conversion_flags(parser, registry)
 
@@ -32,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
             "give an input and an output, as in: convertkit in.ply out.sog (or --help)"
         )
     *sources, target = arguments.paths
-    if len(sources) > 1:
+    if len(sources) > 1 and not arguments.merge:
         raise UsageError(
             f"there are {len(sources)} inputs; add --merge to join them into one scene, "
             "quote a glob to read it as frames, or use `convertkit batch`"
@@ -44,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
             # Opened first, so that a report that cannot be written stops the job before it starts.
             report_file = stack.enter_context(open_output(arguments.report, force=arguments.force))
         report = convertkit.convert(
-            sources[0],
+            sources,
             target,
             threads=arguments.threads,
             progress=stack.enter_context(showing_progress(arguments.quiet)),

@@ -1,6 +1,8 @@
 """PLY: the trainers' own splat files, and plain point clouds."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from convertkit.plugin import Capabilities, Format, Option, Source, hookimpl
 
@@ -9,22 +11,33 @@ def _is_ply(source: Source) -> bool:
     return re.match(rb"(\xef\xbb\xbf)?\s*ply[ \t]*[\r\n]", source.head, re.IGNORECASE) is not None
 
 
+def _holds(options: Mapping[str, Any]) -> Capabilities:
+    free = not options["inria"]
+    return Capabilities(
+        sh_degree=4 if free else 3,
+        render_modes=("plain", "antialiased", "2dgs"),
+        origin=True,
+        comments=True,
+        extra_columns=free,
+        invalid_splats=free,
+        opacity_above_one=free,
+    )
+
+
 PLY = Format(
     name="ply",
     summary="3D Gaussian splatting PLY, in every dialect",
     patterns=("*.ply",),
     sniff=_is_ply,
-    holds=Capabilities(
-        sh_degree=4,
-        render_modes=("plain", "antialiased", "2dgs"),
-        extra_columns=True,
-        origin=True,
-        comments=True,
-        invalid_splats=True,
-        opacity_above_one=True,
-    ),
+    holds=_holds,
     options=(
         Option("normals", "write the unused nx, ny, nz columns", type=bool, default=True),
+        Option(
+            "inria",
+            "write just the columns that the original trainer loads: SH padded to degree 3",
+            type=bool,
+            default=False,
+        ),
         Option(
             "activated",
             "the input holds σ and α where logarithms and logits belong: repair it",

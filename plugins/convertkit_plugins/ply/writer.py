@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from convertkit import GaussianCloud, Report
 from convertkit.containers.ply import TYPE_NAMES, Element, header_bytes
 from convertkit.containers.ply_comments import comments_for
+from convertkit.geometry.harmonics import REST_COUNTS
 from convertkit.plugin import Context, Sink
 from convertkit.runtime import blocks, copy_rows, thread_map
 from convertkit_plugins.ply.columns import DC, NORMAL, POSITION, ROTATION, SCALE, rest_names
@@ -20,8 +21,11 @@ _RESERVED = re.compile(r"[xyz]|opacity(_linear)?|f_dc_[012]|f_rest_\d+|scale_[01
 
 def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
     is_flat = cloud.render_mode == "2dgs" and bool(np.isneginf(cloud.log_scales[:, 2]).all())
-    axes = 2 if is_flat else 3
-    rest = rest_names(3 * cloud.sh_rest.shape[2])
+    fixed = context.options["inria"]
+    axes = 2 if is_flat and not fixed else 3
+    present = cloud.sh_rest.shape[2]
+    per_channel = REST_COUNTS[3] if fixed else present
+    rest = rest_names(3 * per_channel)
     if cloud.linear_alphas is None:
         opacity, opacities = "opacity", cloud.opacity_logits
     else:
@@ -29,14 +33,14 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
     groups = [
         (POSITION, cloud.positions),
         (DC, cloud.sh_dc),
-        (rest, cloud.sh_rest),
+        *((rest[c * per_channel :][:present], cloud.sh_rest[:, c]) for c in range(3)),
         ([opacity], opacities),
         (SCALE[:axes], cloud.log_scales[:, :axes]),
         (ROTATION, cloud.rotations),
     ]
     extras = _storable_extras(cloud, context.report)
-    names = [name for group, _ in groups for name in group]
-    names[3:3] = NORMAL if context.options["normals"] else []
+    normal = NORMAL if context.options["normals"] else []
+    names = [*POSITION, *normal, *DC, *rest, opacity, *SCALE[:axes], *ROTATION]
     types = dict.fromkeys(names, "f4") | {name: each.dtype.str[1:] for name, each in extras.items()}
     vertex = Element("vertex", len(cloud), types)
     dtype = vertex.dtype()

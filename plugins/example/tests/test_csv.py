@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import numpy as np
+
+import convertkit
+from convertkit.testing import CloudConformance, Tolerances, random_cloud
+
+
+class TestCsv(CloudConformance):
+    format = "csv"
+    example = Path(__file__).with_name("example.csv")
+
+
+class TestShortCsv(CloudConformance):
+    format = "csv"
+    options = {"csv_digits": 4}
+    tolerances = Tolerances(
+        position=9e-4, scale=5e-4, rotation=0.06, opacity=2e-4, color=2e-4, sh=5.1e-5
+    )
+
+
+def test_no_saturation_is_grey_from_every_side():
+    cloud = random_cloud()
+    grey = convertkit.edit(cloud, ("saturation", 0))
+    direction = [0.6, 0, 0.8]
+    luma = cloud.colors_along(direction) @ [0.2126, 0.7152, 0.0722]
+    np.testing.assert_allclose(grey.colors_along(direction).T, [luma] * 3, atol=1e-6)

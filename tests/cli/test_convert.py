@@ -1,0 +1,162 @@
+import io
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import convertkit
+from convertkit.cli.app import COMMANDS
+from tests.support.clouds import assert_identical, random_cloud, with_value
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    convertkit.write(random_cloud(), "in.ply")
+    return tmp_path
+
+
+def test_the_summary_gives_sizes_time_and_losses(cli):
+    result = cli("in.ply", "out.splat")
+    assert result.status == 0
+    assert "in.ply -> out.splat: 300 splats, SH 0" in result.out
+    assert "75.9 kB -> 9.6 kB (7.9× smaller) in " in result.out
+    assert "dropped: SH bands 1 to 3" in result.out
+    assert "\r" not in result.err
+
+
+def test_json_and_the_report_file_agree(cli, folder):
+    result = cli("convert", "--json", "in.ply", "--report", "r.json", "out.splat", "--verify")
+    report = json.loads(result.out)
+    assert report == json.loads((folder / "r.json").read_text())
+    assert (report["output"]["bytes"], report["notes"][0]["subject"]) == (9600, "sh")
+    assert 0.0015 < report["errors"]["color"]["worst"] < 0.002
+
+
+def test_json_has_no_nan_whatever_the_scene(cli):
+    convertkit.write(with_value(random_cloud(), "positions", 0, np.nan), "nan.ply")
+    for words in (["nan.ply", "out.ply", "--verify"], ["info", "nan.ply", "--stats"]):
+        json.loads(cli(*words, "--json").out, parse_constant=pytest.fail)
+
+
+def test_quiet_still_tells_of_losses(cli):
+    result = cli("in.ply", "out.splat", "--quiet")
+    assert result.out == ""
+    assert result.err.startswith("dropped: SH")
+
+
+def test_strict_writes_nothing_unless_the_loss_was_asked_for(cli, folder):
+    result = cli("in.ply", "out.splat", "--strict")
+    assert (result.status, "SH bands 1 to 3" in result.err) == (1, True)
+    assert [path.name for path in folder.iterdir()] == ["in.ply"]
+    assert cli("in.ply", "out.splat", "--strict", "--sh-degree", "0").status == 0
+
+
+def test_nothing_is_replaced_without_force(cli, folder):
+    (folder / "b.ply").write_text("precious")
+    (folder / "c.ply").write_text("precious")
+    assert cli("in.ply", "b.ply").status == 1
+    assert cli("in.ply", "b.ply", "c.ply", "--force").status == 2
+    assert cli("in.ply", "out.ply", "--report", "c.ply").status == 1
+    assert cli("in.ply", "out.ply", "--report", "in.ply", "--force").status == 2
+    assert {(folder / name).read_text() for name in ("b.ply", "c.ply")} == {"precious"}
+    assert not (folder / "out.ply").exists()
+    assert cli("in.ply", "b.ply", "--force").status == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("", 2, "give an input and an output"),
+        ("in.ply out.xyz", 2, "add --to"),
+        ("in.ply out.ksplat", 2, "can be read, but not written"),
+        ("in.ply out.ply --to plyy", 2, "no format is called 'plyy'"),
+        ("in.ply out.ply --for sparc", 2, "did you mean 'spark'"),
+        ("in.ply out.ply --sh-degree 5", 2, "0 to 4"),
+        ("in.ply out.ply --threads 0", 2, "at least 1"),
+        ("in.ply out.ply --limit splat=1", 2, "NAME=N"),
+        ("in.ply out.ply --forc", 2, "unrecognized"),
+        ("in.ply out.spz --spz-version 9", 2, "choose from"),
+        ("gone.ply out.ply", 1, "gone.ply: cannot be read"),
+        ("junk.bin out.ply", 1, "junk.bin: not a splat"),
+        ("in.ply out.ply --limit splats=10", 1, "in.ply: 300 splats"),
+        ("in.ply in.ply/out.ply", 1, "in.ply/out.ply: cannot be written"),
+    ],
+)
+def test_a_mistake_gets_one_line(words, status, message, cli, folder):
+    (folder / "junk.bin").write_text("hello")
+    result = cli(*words.split())
+    assert (result.status, result.out) == (status, "")
+    assert message in result.err
+    assert result.err.count("\n") == 1
+
+
+def test_an_option_of_another_format_gets_a_warning(cli):
+    assert "--spz-version has no effect" in cli("in.ply", "out.ply", "--spz-version", "2").err
+
+
+def test_content_decides_before_the_name(cli, folder):
+    cli("in.ply", "small.spz")
+    (folder / "small.spz").rename("small.ply")
+    facts = json.loads(cli("info", "small.ply", "--json").out)
+    assert (facts["format"], facts["kind"], facts["count"]) == ("spz", "cloud", 300)
+
+
+def test_a_files_text_cannot_steer_the_terminal(cli):
+    convertkit.write(random_cloud(comments=["\x1b[2Jhello"]), "odd.ply")
+    assert "\\x1b[2Jhello" in cli("info", "odd.ply").out
+
+
+def test_the_api_takes_bytes_and_streams(folder):
+    data = (folder / "in.ply").read_bytes()
+    report = convertkit.convert(io.BytesIO(data), stream := io.BytesIO(), target_format="ply")
+    assert (stream.getvalue(), report.ratio) == (data, 1)
+    assert_identical(convertkit.read(data), random_cloud())
+    with pytest.raises(convertkit.UsageError, match="did you mean 'spz_version'"):
+        convertkit.convert(data, "out.spz", spz_verison=2)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(command, cli):
+    result = cli(command, "--help")
+    assert (result.status, result.out.startswith("usage: convertkit")) == (0, True)
+
+
+@pytest.mark.parametrize("word", ["--help", "formats"])
+def test_listings_import_nothing_heavy(word):
+    code = f"import sys, convertkit.cli as c; c.main([{word!r}]); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split("\n")[-2]
+    assert not {"numpy", "numba", "PIL", "zstandard", "tqdm"} & set(modules.split())
+    assert "convertkit_plugins.sog" in modules
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_bar():
+    import termios
+
+    ours, theirs = os.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    command = [sys.executable, "-m", "convertkit", "in.ply", "out.ply"]
+    subprocess.run(command, stderr=theirs, stdout=subprocess.DEVNULL, check=True)
+    shown = os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+    assert b"\rwriting PLY:   0% |" in shown
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs bash")
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [("in.ply out.sog --sog-q", "--sog-quality"), ("inf", "info"), ("info --sta", "--stats")],
+)
+def test_bash_completion(words, expected, cli):
+    script = cli("completion", "bash").out
+    script += f"""
+        COMP_WORDS=(convertkit {words}); COMP_CWORD={len(words.split())}
+        $(complete -p convertkit | sed 's/.*-F //; s/ .*//'); echo "${{COMPREPLY[@]}}"
+    """
+    result = subprocess.run(["bash"], input=script, text=True, capture_output=True)
+    assert result.stdout.split() == [expected]

@@ -1,0 +1,99 @@
+import json
+
+import numpy as np
+import pytest
+
+import convertkit
+from convertkit import CloudSequence, InputError, UnsupportedError
+from tests.support.clouds import notes, random_cloud, with_value
+
+
+def frame(number):
+    return random_cloud(4, positions=np.full((4, 3), number))
+
+
+def numbers(sequence):
+    return [int(cloud.positions[0, 0]) for cloud in sequence]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for number in (10, 2, 1):
+        convertkit.write(frame(number), tmp_path / "clip" / f"f{number}.PLY")
+    for litter in ("notes.txt", "._f1.ply"):
+        (tmp_path / "clip" / litter).write_text("not a frame")
+    return tmp_path / "clip"
+
+
+def test_a_folder_or_glob_is_read_in_numeric_order(folder):
+    assert numbers(convertkit.read(folder)) == [1, 2, 10]
+    assert numbers(convertkit.read(folder, "ply")) == [1, 2, 10]
+    assert numbers(convertkit.read(f"{folder}/f1*")) == [1, 10]
+    assert convertkit.info(folder)["frames"] == 3
+
+
+def test_an_index_gives_the_order_and_rate(folder):
+    index = {"fps": 12, "frames": [{"file": "f10.PLY"}, {"file": ".\\f1.PLY"}]}
+    (folder / "frames.json").write_text(json.dumps(index), "utf-8-sig")
+    for path in (folder, folder / "frames.json"):
+        clip = convertkit.read(path)
+        assert (numbers(clip), clip.fps) == ([10, 1], 12)
+
+
+@pytest.mark.parametrize(
+    ("index", "cause"),
+    [
+        ({"frames": []}, "at least one"),
+        ({"frames": [{}]}, r"frames\[0\] has no 'file'"),
+        ({"frames": ["f1.PLY"], "fps": 0}, "'fps' must be"),
+        ({"frames": ["../f1.PLY"]}, "outside its own folder"),
+        ({"frames": ["f1.PLY", "gone.ply"]}, "gone.ply: cannot be read"),
+        ({"frames": ["frames.json"]}, "not one scene"),
+        ({"frames": ["."]}, "not one scene"),
+    ],
+)
+def test_a_bad_index(folder, index, cause):
+    (folder / "frames.json").write_text(json.dumps(index))
+    with pytest.raises(InputError, match=cause):
+        list(convertkit.read(folder))
+
+
+def test_a_folder_of_mixed_files_is_ambiguous(folder):
+    convertkit.write(frame(3), folder / "f3.splat")
+    with pytest.raises(InputError, match=r"several kinds.*quoted glob"):
+        convertkit.read(folder)
+
+
+def test_one_frame_or_a_clear_refusal(folder, tmp_path):
+    convertkit.convert(folder, tmp_path / "one.ply", frame=1)
+    assert numbers([convertkit.read(tmp_path / "one.ply")]) == [2]
+    with pytest.raises(UnsupportedError, match="--frame N"):
+        convertkit.convert(folder, tmp_path / "all.ply")
+    with pytest.raises(UnsupportedError, match="0 to 2"):
+        convertkit.convert(folder, tmp_path / "all.ply", frame=3)
+
+
+def test_a_pattern_writes_every_frame_and_leaves_none_of_a_longer_clip(tmp_path):
+    pattern = tmp_path / "out" / "frame_%04d.ply"
+    convertkit.write(CloudSequence.of([frame(n) for n in range(5)]), pattern)
+    report = convertkit.write(CloudSequence.of([frame(7), frame(8)], 24), pattern, force=True)
+    names = ["frame_0000.ply", "frame_0001.ply", "frames.json"]
+    assert sorted(path.name for path in pattern.parent.iterdir()) == names
+    assert report.output["frames"] == 2
+    assert convertkit.read(pattern.parent).fps == 24
+
+
+def test_the_losses_of_frames_add_up_once_each(tmp_path):
+    clip = CloudSequence.of([with_value(frame(n), "rotations", 0, 0) for n in range(3)])
+    report = convertkit.write(clip, tmp_path / "f%d.splat", verify=True)
+    assert notes(report, "dropped") == {"sh": None, "invalid_splats": 3}
+    assert 0 < report.errors["color"].worst < 0.002
+
+
+def test_real_clips(shared_data):
+    for name, shape in (
+        ("fireworks-synthetic-ply-frames", (6, 4000)),
+        ("wave-sog-frames", (59, 4225)),
+    ):
+        clip = convertkit.read(shared_data / "dynamic" / name)
+        assert (len(clip), len(clip[-1])) == shape
