@@ -3,6 +3,8 @@
 import os
 import posixpath
 import re
+import zlib
+from pathlib import Path
 
 from convertkit.errors import InputError
 
@@ -39,9 +41,18 @@ def shown(location: str) -> str:
     return re.sub(r"(?<=://)[^/:]*:[^/]*@", "", location)
 
 
-def staging_name(output_name: str) -> str:
-    """The hidden folder for an output. The next run finds there what a killed one left."""
-    return f".{output_name[:48]}.partial"
+def absolute(location: str) -> str:
+    """The same file, named in a way that does not depend on the working folder."""
+    path = as_path(location)
+    if path is None:
+        return location
+    return str(Path(path).expanduser().absolute()) + "/" * path.endswith("/")
+
+
+def staging_name(relative: str) -> str:
+    """The name of the hidden folder in which the output at this path is built."""
+    name = posixpath.basename(relative)[:48]
+    return f".{name}.{zlib.crc32(os.fsencode(relative)):08x}.partial"
 
 
 def inside_folder(relative: str) -> str:

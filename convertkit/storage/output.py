@@ -12,7 +12,7 @@ from convertkit.storage.local import LocalSource
 from convertkit.storage.names import INTERRUPTED, as_path
 from convertkit.storage.sink import Sink
 from convertkit.storage.source import Source
-from convertkit.storage.staging import PUBLISHING, Staging
+from convertkit.storage.staging import Staging, uninterrupted
 
 Target: TypeAlias = str | os.PathLike[str] | BinaryIO
 
@@ -27,6 +27,8 @@ def open_output(target: Target | None, *, force: bool) -> "Output":
         from convertkit.storage.remote import open_remote_output
 
         return open_remote_output(str(target), force=force)
+    from convertkit.storage.local_output import LocalOutput
+
     return LocalOutput(path, force=force)
 
 
@@ -40,6 +42,7 @@ class Output(ABC):
         self.sink = Sink(self, root, index=True)
         self._force = force
         self._files: dict[PurePosixPath, bool] = {}  # each with whether it is an index
+        self._indexes: list[PurePosixPath] = []
         self._stale: dict[PurePosixPath, bool] = {}
 
     @abstractmethod
@@ -59,13 +62,13 @@ class Output(ABC):
         return LocalSource(Path(self.display(relative)))
 
     @property
-    def _indexes(self) -> list[PurePosixPath]:
-        return [relative for relative, index in self._files.items() if index]
+    def _stale_in_order(self) -> list[PurePosixPath]:
+        """An old index goes first, and numbered files from the end, so a rerun finds the rest."""
+        return sorted(reversed(self._stale), key=lambda stale: not self._stale[stale])
 
     @property
-    def _stale_in_order(self) -> list[PurePosixPath]:
-        """An old index goes before the files that it lists."""
-        return sorted(self._stale, key=lambda stale: not self._stale[stale])
+    def _files_in_order(self) -> list[PurePosixPath]:
+        return sorted(self._files, key=self._files.__getitem__)
 
     def _was_interrupted(self) -> bool:
         """Whether the target is what a killed job left, which a rerun may replace unasked."""
@@ -91,20 +94,25 @@ class Output(ABC):
         if self.is_folder and relative == self.root:
             raise OutputError("is a folder, but this format is one file; name the file", self.name)
         self._files[relative] = index
-        self._refuse_to_replace(relative)
+        if index and relative not in self._indexes:
+            self._indexes.append(relative)
+        # Until an index is named, an old file may be one that a killed job left: `commit` decides.
+        if self._indexes:
+            self._refuse_to_replace(relative)
         path = self._staged(relative)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        with uninterrupted():
+            path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
     def remove(self, relative: PurePosixPath, *, index: bool) -> None:
         if self.exists(relative):
-            self._refuse_to_replace(relative)
             self._stale[relative] = index
 
     def restart(self) -> None:
         """Forget what was staged, to write the output again."""
         shutil.rmtree(self._staged(PurePosixPath()), ignore_errors=True)
         self._files.clear()
+        self._indexes.clear()
         self._stale.clear()
 
     def staged_source(self) -> Source:
@@ -118,8 +126,8 @@ class Output(ABC):
 
     def commit(self) -> None:
         try:
-            for relative in self._files:
-                self._refuse_to_replace(relative)  # again: it may have appeared since
+            for relative in (*self._files, *self._stale):
+                self._refuse_to_replace(relative)  # also what has appeared since it was staged
             self._publish()
         except OSError as error:
             raise self.failure(error) from error
@@ -138,85 +146,6 @@ class Output(ABC):
     def _refuse_to_replace(self, relative: PurePosixPath) -> None:
         if not self._force and self.exists(relative) and not self._was_interrupted():
             raise OutputError("already exists; add --force to replace it", self.display(relative))
-
-
-class LocalOutput(Output):
-    def __init__(self, target: str, *, force: bool) -> None:
-        path = Path(target).expanduser()
-        is_folder = os.path.isdir(path) or target.endswith(("/", os.sep))  # noqa: PTH112
-        self._base = path if is_folder else path.parent
-        root = PurePosixPath("" if is_folder else path.name)
-        super().__init__(target, root, is_folder=is_folder, force=force)
-
-    def display(self, relative: PurePosixPath) -> str:
-        return str(self._base / relative)
-
-    def exists(self, relative: PurePosixPath) -> bool:
-        return (self._base / relative).exists()
-
-    def _final(self, relative: PurePosixPath) -> Path:
-        """A link is written through, as by any other program."""
-        return Path(os.path.realpath(self._base / relative))
-
-    def _new_staging(self) -> Staging:
-        # On the target's own file system, so that publishing is a rename.
-        target = self._final(self.root)
-        folders = [target, *target.parents] if self.is_folder else target.parents
-        return Staging(next(folder for folder in folders if folder.exists()), target.name)
-
-    def _refuse_to_replace(self, relative: PurePosixPath) -> None:
-        path = self._base / relative
-        if path.exists() and not path.is_file():
-            raise OutputError("is not an ordinary file, so it is left alone", str(path))
-        super()._refuse_to_replace(relative)
-        if path.exists() and not os.access(path, os.W_OK):
-            raise OutputError("is read-only, so it is left alone", str(path))
-
-    def _publish(self) -> None:
-        for relative in self._files:
-            final = self._final(relative)
-            final.parent.mkdir(parents=True, exist_ok=True)
-            if final.exists():
-                shutil.copymode(final, self._staged(relative))
-        with PUBLISHING:
-            if len(self._files) == 1 and not self._stale:
-                [relative] = self._files
-                self._staged(relative).replace(self._final(relative))
-            else:
-                self._swap_all()
-
-    def _swap_all(self) -> None:
-        """Swap files behind a marker in place of each index, and undo it all if a move fails."""
-        moves: list[tuple[Path, Path]] = []
-
-        def move(source: Path, target: Path) -> None:
-            source.replace(target)
-            moves.append((source, target))
-
-        def put(new: Path | None, final: Path) -> None:
-            if final.exists():
-                move(final, self._staging.path / f"old-{len(moves)}")
-            if new:
-                move(new, final)
-
-        indexes = self._indexes
-        try:
-            for relative in indexes:
-                marker = self._staging.path / f"marker-{len(moves)}"
-                marker.write_bytes(INTERRUPTED)
-                put(marker, self._final(relative))
-            for relative in self._stale_in_order:
-                put(None, self._base / relative)
-            for relative in self._files:
-                if relative not in indexes:
-                    put(self._staged(relative), self._final(relative))
-            for relative in indexes:
-                move(self._staged(relative), self._final(relative))
-        except BaseException:
-            for source, target in reversed(moves):
-                if target.exists():
-                    target.replace(source)
-            raise
 
 
 class StreamOutput(Output):

@@ -65,6 +65,11 @@ class Source(ABC):
         """The folder that holds this."""
 
     @property
+    def location(self) -> str:
+        """The path or URL that opens this again. Unlike `name`, it may hold a secret."""
+        return self.name
+
+    @property
     def version(self) -> str:
         """Text that changes when a file does, as far as that shows without reading it."""
         return str(self.size)

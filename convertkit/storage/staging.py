@@ -1,59 +1,135 @@
 """The hidden folders in which outputs are built, and their removal however a job ends."""
 
+import atexit
 import os
 import shutil
 import sys
 import tempfile
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
-from threading import Lock
+from threading import Condition
 
 from convertkit.storage.names import staging_name
 
-PUBLISHING = Lock()
-"""Held while files move into place, which an interrupt lets finish."""
+_SCRATCH_SLOTS = 1024
+
+
+class _Gate:
+    """Counts the threads that are changing folders, and once shut lets no other start."""
+
+    def __init__(self) -> None:
+        self._changed = Condition()
+        self._inside = 0
+        self._shut = False
+        self._passing: ContextVar[bool] = ContextVar("passing", default=False)
+
+    @contextmanager
+    def passing(self) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._shut or self._passing.get())
+            self._inside += 1
+        token = self._passing.set(True)
+        try:
+            yield
+        finally:
+            self._passing.reset(token)
+            with self._changed:
+                self._inside -= 1
+                self._changed.notify_all()
+
+    def shut(self, seconds: float) -> bool:
+        with self._changed:
+            self._shut = True
+            return self._changed.wait_for(lambda: not self._inside, seconds)
+
+
+_gate = _Gate()
+uninterrupted = _gate.passing
+"""Marks a short step, such as moving files into place, that a stopping process lets finish."""
 
 _open: set["Staging"] = set()
 
 
 class Staging:
-    """A private folder inside `folder`, by default the temporary one.
+    """A private folder, by default a new temporary one. A process that is stopped removes it."""
 
-    Its name follows from the output's, so the next run finds and clears what a killed one left.
-    """
-
-    def __init__(self, folder: Path | None = None, name: str = "convertkit") -> None:
-        prefix = staging_name(name)
-        self._lock = _claim(folder / prefix) if folder else None
-        if folder and self._lock is not None:
-            self.path = folder / prefix
-        else:
-            self.path = Path(tempfile.mkdtemp(prefix=f"{prefix}-", dir=folder))
-        _open.add(self)
+    def __init__(self, path: Path | None = None, lock: int | None = None) -> None:
+        self._lock = lock
+        self._owner = os.getpid()
+        with uninterrupted():
+            self.path = path or _unique(_scratch(tempfile.gettempdir(), self._owner) / "job")
+            _open.add(self)
 
     def discard(self) -> None:
-        _open.discard(self)
-        shutil.rmtree(self.path, ignore_errors=True)
-        lock, self._lock = self._lock, None
-        if lock is not None:
-            os.close(lock)
+        with uninterrupted():
+            self._remove()
+
+    def _remove(self) -> None:
+        if self in _open and self._owner == os.getpid():  # A forked child leaves it alone.
+            _open.discard(self)
+            shutil.rmtree(self.path, ignore_errors=True)
+            if self.path.exists():  # A writer added a file meanwhile.
+                shutil.rmtree(self.path, ignore_errors=True)
+            if self._lock is not None:
+                os.close(self._lock)
+
+
+def staging_for(target: Path, *, is_folder: bool) -> Staging:
+    """A folder on the target's own file system, so that publishing is a rename.
+
+    Its name follows from the target's, so the next run finds and clears what a killed one left.
+    """
+    folders = [target, *target.parents] if is_folder else target.parents
+    nearest, *higher = (
+        folder / staging_name(target.relative_to(folder).as_posix())
+        for folder in folders
+        if folder.exists()
+    )
+    with uninterrupted():
+        for leftover in filter(os.path.lexists, higher):
+            if claimed := _claim(leftover):
+                claimed._remove()
+        return _claim(nearest) or Staging(_unique(nearest))
 
 
 def scratch_file(owner: object, basename: str) -> Path:
     """A temporary path that ends in `basename`, and lasts as long as `owner`."""
     staging = Staging()
-    weakref.finalize(owner, staging.discard)
+    weakref.finalize(owner, staging._remove)
     return staging.path / (basename if basename.strip(".") else "file")
 
 
-def abandon_all() -> None:
-    """Remove every unfinished output. For a process that is about to exit: none publishes after."""
-    PUBLISHING.acquire()
+def abandon_all(seconds: float) -> bool:
+    """Remove every unfinished output. For a process that is about to exit: none publishes after.
+
+    False if files were still moving into place after `seconds`.
+    """
+    if not _gate.shut(seconds):
+        return False
     for staging in list(_open):
-        staging.discard()
+        staging._remove()
+    return True
 
 
-def _claim(path: Path) -> int | None:
+@cache
+def _scratch(folder: str, _process: int) -> Path:
+    """This process's temporary folder. Numbered, so that it takes over a killed process's."""
+    slots = (Path(folder, f"convertkit-scratch-{slot}") for slot in range(_SCRATCH_SLOTS))
+    claimed = next(filter(None, map(_claim, slots)), None)
+    staging = claimed or Staging(_unique(Path(folder, "convertkit")))
+    atexit.register(staging._remove)
+    return staging.path
+
+
+def _unique(start: Path) -> Path:
+    return Path(tempfile.mkdtemp(prefix=f"{start.name}-", dir=start.parent))
+
+
+def _claim(path: Path) -> Staging | None:
     """Lock and empty the folder at `path`; None if a live job has it, or locks do not work."""
     if sys.platform == "win32":
         return None
@@ -70,8 +146,11 @@ def _claim(path: Path) -> int | None:
         if locked.st_uid == os.getuid() and os.path.samestat(locked, path.lstat()):
             for leftover in path.iterdir():
                 shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
-            return lock
-    except OSError:
+            return Staging(path, lock)
+    except (BlockingIOError, FileNotFoundError):
         pass
+    except OSError:  # This file system has no locks.
+        with suppress(OSError):
+            path.rmdir()
     os.close(lock)
     return None

@@ -24,19 +24,22 @@ class Place:
 
     system: Any
     path: str
-    name: str
-    """As messages show it."""
+    url: str
+
+    @property
+    def name(self) -> str:
+        return shown(self.url)
 
     def __truediv__(self, relative: object) -> "Place":
         if str(relative) == ".":
             return self
-        name = posixpath.join(self.name, str(relative))
-        return Place(self.system, posixpath.join(self.path, str(relative)), name)
+        url = posixpath.join(self.url, str(relative))
+        return Place(self.system, posixpath.join(self.path, str(relative)), url)
 
     @property
     def parent(self) -> "Place":
-        name = self.name.rstrip("/").rpartition("/")[0]
-        return Place(self.system, posixpath.dirname(self.path), name)
+        url = self.url.rstrip("/").rpartition("/")[0]
+        return Place(self.system, posixpath.dirname(self.path), url)
 
 
 @contextmanager
@@ -60,13 +63,17 @@ def locate(url: str, failure: type[ConvertkitError]) -> Place:
     with explained(shown(url), failure):
         system, path = fsspec.url_to_fs(url)
         system.invalidate_cache()  # fsspec keeps listings for as long as the process lives.
-    return Place(system, path.rstrip("/") or path, shown(url))
+    return Place(system, path.rstrip("/") or path, url)
 
 
 class StoreSource(RangedSource):
     def __init__(self, place: Place, sizes_read: dict[str, int] | None = None) -> None:
         super().__init__(place.name, posixpath.basename(place.path), sizes_read)
         self._place = place
+
+    @property
+    def location(self) -> str:
+        return self._place.url
 
     @cached_property
     def _facts(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from convertkit.storage.names import INTERRUPTED, staging_name
 from convertkit.storage.output import Output
 from convertkit.storage.remote.store import Place, StoreSource, explained, locate
 from convertkit.storage.source import Source
-from convertkit.storage.staging import PUBLISHING
+from convertkit.storage.staging import uninterrupted
 
 _OBJECT_STORES = {"s3", "s3a", "gs", "gcs", "abfs", "az"}
 """These have no folders to make, and show an upload only once it is complete."""
@@ -47,7 +47,7 @@ class StoreOutput(Output):
             try:
                 for relative in self._files:
                     self._upload(relative, hidden)
-                with PUBLISHING:
+                with uninterrupted():
                     self._swap_all(hidden)
             finally:
                 with suppress(Exception):  # The next run clears what is left.
@@ -68,5 +68,5 @@ class StoreOutput(Output):
         for relative in self._stale_in_order:
             self._system.rm_file((self._base / relative).path)
         place = self._system.cp_file if self._is_object_store else self._system.mv
-        for relative in sorted(self._files, key=self._files.__getitem__):
+        for relative in self._files_in_order:
             place((hidden / relative).path, self._path_to_write(self._base / relative))

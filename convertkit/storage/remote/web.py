@@ -113,11 +113,15 @@ class WebSource(RangedSource):
         self._version: str | None = None
         self._absent = False
 
+    @property
+    def location(self) -> str:
+        return self._url.geturl()
+
     def _at(self, path: str) -> "WebSource":
         return WebSource(self._url._replace(path=path).geturl(), self.sizes_read)
 
     def _request(self, span: tuple[int, int] | None = None) -> _Reply:
-        return _Reply(self._url.geturl(), self.name, span)
+        return _Reply(self.location, self.name, span)
 
     def _probe(self) -> int:
         """The size, from the one request that also brings the head."""
