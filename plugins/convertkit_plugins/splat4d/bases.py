@@ -1,0 +1,131 @@
+"""Splits each attribute into static and dynamic splats, and makes the static section."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from convertkit.geometry.order import morton_order
+from convertkit.runtime import allocate, blocks, map_blocks, take_rows, thread_map
+from convertkit_plugins.splat4d.compression import make_stream
+from convertkit_plugins.splat4d.layout import (
+    ATTRIBUTES,
+    BASE_ORDER,
+    OPACITY,
+    POSITION,
+    ROTATION,
+    STATIC,
+    Attribute,
+    Bins,
+    Floats,
+)
+from convertkit_plugins.splat4d.streams import Stream, zigzag
+from convertkit_plugins.splat4d.survey import Survey
+from convertkit_plugins.splat4d.tolerance import Tolerance
+
+_TRIAL_SPLATS = 8192
+# What a dynamic value is reckoned to cost, when weighed against a finer grid for all the bases.
+_KEY_BITS, _DELTA_BITS = 8, 0.3
+_PREVIEW_ROTATION_STEP = 16  # A dynamic splat's base is shown only until the first key arrives.
+
+
+@dataclass(frozen=True)
+class Split:
+    """One attribute, in the input's order."""
+
+    step: float
+    """The pitch of `bins`: 1 for levels."""
+    bins: Bins
+    """int32 (N, C)."""
+    static: NDArray[np.bool_]
+    """(N,)."""
+
+
+def split(attribute: Attribute, survey: Survey, tolerance: Tolerance, gop: int) -> Split:
+    low, high, first = (each[attribute] for each in (survey.low, survey.high, survey.first))
+    step = 1 if attribute.levels else _base_step(low, high, tolerance, len(survey.counts), gop)
+    bins, static = allocate(low.shape, np.int32), allocate(len(low), np.bool_)
+
+    def choose(rows: slice) -> None:
+        least, most = _window(low[rows], high[rows], tolerance.slack, step)
+        if attribute is OPACITY:
+            most[low[rows] == 0] = 0  # What is invisible stays so.
+        static[rows] = still = _nowhere_empty(least, most)
+        middle = (least + most) / 2
+        if attribute.levels:
+            # Levels are stored as they are, so the fewer that occur, the shorter their codes.
+            coarse = tolerance.steps[1]
+            base = np.clip(np.rint(middle / coarse) * coarse, least, most)
+            if attribute is ROTATION:
+                coarse = max(coarse, _PREVIEW_ROTATION_STEP)
+            preview = np.rint(first[rows] / coarse) * coarse
+            bins[rows] = np.clip(np.where(still[:, None], base, preview), *attribute.levels)
+        else:
+            preview = np.divide(first[rows], step, dtype=np.float64)
+            bins[rows] = np.rint(np.where(still[:, None], middle, preview))
+
+    map_blocks(choose, len(low))
+    return Split(step, bins, static)
+
+
+def _window(low: Floats, high: Floats, slack: float, step: float) -> tuple[Any, Any]:
+    """The least and greatest bin that is within the slack of all values from `low` to `high`."""
+    least = np.ceil(np.subtract(high, slack, dtype=np.float64) / step)
+    return least, np.floor(np.add(low, slack, dtype=np.float64) / step)
+
+
+def _nowhere_empty(least: NDArray[np.float64], most: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.asarray(np.logical_and.reduce(np.ascontiguousarray((least <= most).T)))
+
+
+def _base_step(low: Floats, high: Floats, tolerance: Tolerance, frames: int, gop: int) -> float:
+    """A finer grid costs every splat a bit, but lets more of those that tremble be static."""
+    rows = slice(None, None, len(low) // _TRIAL_SPLATS + 1)
+    track_bits = _KEY_BITS * math.ceil(frames / gop) + _DELTA_BITS * frames
+
+    def bits(points: int) -> float:
+        window = _window(low[rows], high[rows], tolerance.slack, tolerance.steps[points])
+        static = _nowhere_empty(*window)
+        return len(static) * math.log2(points) + int((~static).sum()) * track_bits
+
+    return tolerance.steps[min(tolerance.steps, key=bits)]
+
+
+def file_order(
+    splits: dict[Attribute, Split], survey: Survey
+) -> tuple[NDArray[np.intp], list[dict[str, int]]]:
+    """The input row of each splat of the file, and the header's groups.
+
+    Splats are grouped by what is dynamic in them, the wholly static first, then in Morton order.
+    """
+    masks = np.zeros(survey.count, np.uint8)
+    for attribute, each in splits.items():
+        masks |= (~each.static).view(np.uint8) << attribute.id
+    order = morton_order(survey.first[POSITION])
+    groups = [
+        {"mask": mask, "count": int(count)}
+        for mask, count in enumerate(np.bincount(masks))
+        if count
+    ]
+    return take_rows(order, np.argsort(masks[order], kind="stable")), groups
+
+
+def static_section(
+    splits: dict[Attribute, Split], order: NDArray[np.intp], effort: int
+) -> list[Stream]:
+    def mask(attribute: Attribute) -> Stream:
+        return make_stream(attribute, STATIC, np.packbits(splits[attribute].static[order]), effort)
+
+    def base(attribute: Attribute) -> Stream:
+        bins = take_rows(splits[attribute].bins, order)
+        if attribute.levels:
+            bins -= attribute.levels[0]
+        else:
+            for rows in reversed(blocks(len(bins))):  # backwards, since it works in place
+                before = bins[rows.start - 1 : rows.start] if rows.start else np.int32(0)
+                bins.view(np.uint32)[rows] = zigzag(np.diff(bins[rows], axis=0, prepend=before))
+        return make_stream(attribute, STATIC, bins.view(np.uint32), effort)
+
+    return [*map(mask, ATTRIBUTES), *thread_map(base, BASE_ORDER)]

@@ -1,0 +1,53 @@
+"""The five attributes of a splat, and what a bin of each decodes to."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float32]
+Bins: TypeAlias = NDArray[np.int32]
+
+KEY, DELTA, STATIC = 0, 1, 2
+"""The kinds of stream."""
+
+# The reference viewer is stricter than the format.
+VIEWER_HEADER_BYTES = 1 << 18
+VIEWER_WINDOW_LOG = 23
+VIEWER_PROBE_BYTES = 4096
+"""A seek reads this much of a chunk, then the keys, then a rest that must not be empty."""
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    """Its values are coordinates, ln σ, or whole levels: a byte, less 128 for a rotation."""
+
+    id: int
+    key: str
+    """As the header spells it."""
+    name: str
+    """As messages do."""
+    channels: int
+    step_key: str
+    levels: tuple[int, int] | None = None
+    """The least and greatest level; None for real numbers."""
+
+    def decode(self, bins: NDArray[np.signedinteger[Any]], step: float) -> NDArray[Any]:
+        """float32 values, or int32 levels."""
+        if self.levels:
+            levels = np.multiply(bins, int(step), dtype=np.int32)
+            return np.clip(levels, *self.levels, out=levels)
+        with np.errstate(over="ignore"):
+            return np.multiply(bins, step, np.empty(bins.shape, np.float32), dtype=np.float64)
+
+
+POSITION = Attribute(0, "pos", "position", 3, "pos")
+ROTATION = Attribute(1, "rot", "rotation", 4, "rot", (-128, 127))
+COLOR = Attribute(2, "rgb", "colour", 3, "rgb", (0, 255))
+OPACITY = Attribute(3, "alpha", "opacity", 1, "alpha", (0, 255))
+SCALE = Attribute(4, "scale", "scale", 3, "scale_log")
+
+ATTRIBUTES = (POSITION, ROTATION, COLOR, OPACITY, SCALE)
+BASE_ORDER = (POSITION, SCALE, COLOR, OPACITY, ROTATION)
+"""The order of the bases in the static section."""

@@ -1,0 +1,74 @@
+"""Tells the user what an encode came to."""
+
+import math
+from collections import Counter
+
+from convertkit.plugin import Context
+from convertkit_plugins.splat4d.layout import (
+    ATTRIBUTES,
+    COLOR,
+    OPACITY,
+    POSITION,
+    ROTATION,
+    SCALE,
+    VIEWER_HEADER_BYTES,
+)
+from convertkit_plugins.splat4d.proof import Proof
+from convertkit_plugins.splat4d.survey import Survey
+
+
+def summarize(
+    context: Context,
+    survey: Survey,
+    proof: Proof,
+    sizes: Counter[str],
+    header_size: int,
+    body_size: int,
+) -> None:
+    report, options, worst = context.report, context.options, proof.worst
+    errors = {
+        "pos_m": worst[POSITION],
+        "scale_rel": math.expm1(worst[SCALE]),
+        **{each.key: int(worst[each]) for each in (COLOR, OPACITY, ROTATION)},
+    }
+    streams = {**sizes, "container": header_size + body_size - sizes.total()}
+    report.details["splat4d"] = {
+        "worst_errors": errors,
+        "dynamic": {each.key: len(proof.dynamic.get(each, ())) for each in ATTRIBUTES},
+        "stream_bytes": streams,
+    }
+    levels = options["color-levels"]
+    report.add(
+        "info",
+        "bounds",
+        "bounds proved on every splat of every frame; worst errors: "
+        f"position {errors['pos_m'] * 1000:.4g} of {options['pos-mm']:g} mm, "
+        f"scale {errors['scale_rel'] * 100:.4g} of {options['scale-pct']:g}%, "
+        f"colour {errors['rgb']} and opacity {errors['alpha']} of {levels} levels, "
+        f"rotation {errors['rot']} of {options['rot-steps']} steps",
+    )
+    for attribute in ATTRIBUTES:
+        roles = [
+            role for role in ("mask", "base", "key", "delta") if sizes[f"{attribute.key}_{role}"]
+        ]
+        parts = ", ".join(f"{role} {sizes[f'{attribute.key}_{role}']:,}" for role in roles)
+        share = len(proof.dynamic.get(attribute, ())) / max(1, survey.count)
+        report.add("info", "streams", f"{attribute.name}, {share:.0%} dynamic; bytes: {parts}")
+    if options["denoise-colors"]:
+        report.add("info", "color", "colours are denoised, and bounded against their medians")
+    padding = survey.count * len(survey.counts) - sum(survey.counts)
+    report.add("info", "padding", "invisible splats fill the frames that have fewer", padding)
+    if 4 * survey.untracked > len(survey.counts):
+        report.add(
+            "warning",
+            "tracking",
+            "the file is large because splat i of one frame is not splat i of the next, so "
+            "little is static and the deltas are big; the bounds hold all the same. Export the "
+            "frames with tracked splats in a fixed order, in a format that does not sort them",
+        )
+    if header_size > VIEWER_HEADER_BYTES:
+        report.add(
+            "warning",
+            "viewer",
+            "the header lists too many chunks for the splats4D viewer; raise --splat4d-gop",
+        )

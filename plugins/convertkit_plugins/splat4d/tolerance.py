@@ -1,0 +1,64 @@
+"""How much of its bound an attribute may use, and the grids that keep it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import ROUND_DOWN, Context
+from typing import Any
+
+from convertkit import UnsupportedError
+from convertkit_plugins.splat4d.layout import (
+    COLOR,
+    OPACITY,
+    POSITION,
+    ROTATION,
+    SCALE,
+    Attribute,
+    Floats,
+)
+
+_MOST_BINS = 2**30 - 2**8  # so that the difference of any two fits 32 bits
+_SAFETY = 1 - 1e-5  # for the rounding of our own float64 sums
+_SHORT = Context(prec=5, rounding=ROUND_DOWN)  # Every JSON parser reads a short decimal alike.
+
+
+def error_bounds(options: Mapping[str, Any]) -> dict[Attribute, float]:
+    """In the terms of each attribute's values."""
+    return {
+        POSITION: options["pos-mm"] / 1000,
+        ROTATION: options["rot-steps"],
+        COLOR: options["color-levels"],
+        OPACITY: options["color-levels"],
+        SCALE: math.log1p(options["scale-pct"] / 100),
+    }
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    slack: float
+    """A grid point this near to a value is within the bound, once decoded."""
+    steps: dict[int, float]
+    """Usable pitches, by about how many grid points lie within the slack of a value."""
+
+    @classmethod
+    def of(cls, attribute: Attribute, bound: float, low: Floats, high: Floats) -> "Tolerance":
+        if attribute.levels:
+            # The quarter admits no further level, and keeps divisions away from whole numbers.
+            widest = 2 * int(bound) + 1
+            return cls(bound + 0.25, {points: -(-widest // points) for points in (1, 2, 4, 9)})
+        reach = float(max(-low.min(initial=0), high.max(initial=0))) + bound
+        # A position is rounded to float32 once, and at worst that doubles its error. A scale
+        # passes through a float32 logarithm and exponential too.
+        rounding = reach * 2**-24 if attribute is POSITION else (reach + 2) * 2**-21
+        slack = max(bound - rounding, bound / 2) * _SAFETY
+        steps = {
+            points: float(_SHORT.create_decimal(2 * slack * _SAFETY / points))
+            for points in (1, 2, 4, 8)
+        }
+        if reach > _MOST_BINS * steps[1]:
+            raise UnsupportedError(
+                f"a coordinate of {reach - bound:.6g} is too large for a bound of "
+                f"{bound * 1000:g} mm; use --recenter or --crop-box, or raise --splat4d-pos-mm "
+                f"to {1.1 * 1000 * reach / _MOST_BINS:.2g}"
+            )
+        return cls(slack, {key: step for key, step in steps.items() if reach <= _MOST_BINS * step})
