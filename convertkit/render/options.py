@@ -2,9 +2,10 @@
 
 import math
 import re
+from contextlib import suppress
 from typing import TypeAlias
 
-from convertkit.plugin import Option
+from convertkit.plugin import Capabilities, Option
 
 Vector: TypeAlias = tuple[float, float, float]
 Color: TypeAlias = tuple[float, float, float, float]
@@ -19,8 +20,19 @@ AXES: dict[str, Vector] = {
     "-z": (0, 0, -1),
 }
 BLACK: Color = (0, 0, 0, 1)
+CLEAR: Color = (0, 0, 0, 0)
 LONGEST_SIDE = 16_383
 """Pixels: as many as WebP can hold."""
+PICTURE_QUALITY = 90
+SHOWN = Capabilities(
+    sh_degree=4,
+    render_modes=("plain", "antialiased", "2dgs"),
+    extra_columns=True,
+    origin=True,
+    comments=True,
+    opacity_above_one=True,
+)
+"""For a format that is a picture of the scene: nobody expects it to keep columns or comments."""
 
 _NAMED_SIZES = {
     "480p": (854, 480),
@@ -55,9 +67,10 @@ def parse_point(text: str) -> Vector:
 
 
 def parse_positive(text: str) -> float:
-    if not (value := float(text)) > 0:
-        raise ValueError("must be above 0")
-    return value
+    with suppress(ValueError):
+        if (value := float(text)) > 0:
+            return value
+    raise ValueError("expected a number above 0")
 
 
 def parse_color(text: str) -> Color:
@@ -65,7 +78,7 @@ def parse_color(text: str) -> Color:
     from PIL import ImageColor
 
     if text.lower() == "transparent":
-        return 0, 0, 0, 0
+        return CLEAR
     try:
         red, green, blue, *opacity = (min(level / 255, 1) for level in ImageColor.getrgb(text))
     except ValueError:

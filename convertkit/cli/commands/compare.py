@@ -1,0 +1,83 @@
+"""Measure how far scene B lies from scene A: attribute errors, rendered PSNR and SSIM.
+
+The two may be in any formats and splat orders, or be sequences of one length.
+The exit status is 1 if the PSNR of any frame is below --min-psnr.
+"""
+
+from __future__ import annotations
+
+import argparse
+import math
+import sys
+from typing import TYPE_CHECKING
+
+import convertkit
+from convertkit.cli import arguments as flags
+from convertkit.cli import display
+from convertkit.cli.progress import showing_progress
+from convertkit.errors import UsageError
+from convertkit.plugin.registry import Registry
+from convertkit.render.options import UP
+
+if TYPE_CHECKING:
+    from convertkit.comparison import Comparison
+
+
+def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
+    add = parser.add_argument
+    add("a", metavar="A", help="the reference, which decides the views")
+    add("b", metavar="B", help="the scene to measure")
+    add("--min-psnr", type=float, metavar="DB", help="fail below this many decibels")
+    add("--picture", metavar="FILE", help="write the view that differs most, with a difference map")
+    add("-f", "--force", action="store_true", help="replace an existing picture")
+    add("--frame", type=int, metavar="N", help="take one frame of each sequence, from 0")
+    add("--up", metavar=flags.option_metavar(UP), help=flags.option_help(UP))
+    flags.add_display_flags(parser)
+    flags.add_input_flags(parser)
+    add("--b-from", metavar="FORMAT", help="B's format, where --from does not suit both")
+    flags.add_format_options(parser, registry, lambda format: format.reader)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    least = arguments.min_psnr
+    if least is not None and not math.isfinite(least):
+        raise UsageError(f"--min-psnr {least}: expected a finite number")
+    with showing_progress(arguments.quiet) as progress:
+        comparison = convertkit.compare(
+            arguments.a,
+            arguments.b,
+            a_format=arguments.source_format,
+            b_format=arguments.b_from or arguments.source_format,
+            frame=arguments.frame,
+            picture=arguments.picture,
+            force=arguments.force,
+            limits=flags.limits(arguments),
+            threads=arguments.threads,
+            progress=progress,
+            up=arguments.up,
+            **flags.format_options(arguments),
+        )
+    if arguments.json:
+        print(display.as_json(comparison.as_dict()))
+    elif not arguments.quiet:
+        _print_summary(comparison)
+    if least is not None and min(comparison.frame_psnr) < least:
+        print(f"convertkit: {_lowest(comparison)} is below --min-psnr {least:g}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _print_summary(comparison: Comparison) -> None:
+    for label, facts in (("A", comparison.a), ("B", comparison.b)):
+        print(display.printable(f"{label}: {facts['name']}: {display._contents(facts)}"))
+    print(f"  PSNR {comparison.psnr:.2f} dB, SSIM {comparison.ssim:.5f}, {comparison.views} views")
+    if len(comparison.frame_psnr) > 1:
+        print(f"  lowest: {_lowest(comparison)}")
+    if comparison.errors:
+        print(display.errors_table(comparison.errors))
+
+
+def _lowest(comparison: Comparison) -> str:
+    lowest = min(figures := comparison.frame_psnr)
+    where = f" in frame {figures.index(lowest)}" if len(figures) > 1 else ""
+    return f"{lowest:.2f} dB{where}"

@@ -1,0 +1,39 @@
+"""What a comparison finds."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from convertkit.comparison.metrics import Picture
+from convertkit.report import Deviation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """How far scene B lies from scene A."""
+
+    a: dict[str, Any]
+    """`name`, `format`, and the `kind`, `count` and so on that `info` gives."""
+    b: dict[str, Any]
+    errors: dict[str, Deviation]
+    """By attribute, over the splats of the smaller scene and their partners in the other."""
+    psnr: float
+    """Decibels over all views and frames; 120 stands for equal pictures."""
+    ssim: float
+    frame_psnr: list[float]
+    """One for each frame; a static scene has one."""
+    views: int
+    """Pictures of each frame: 6 from outside, and 6 more from inside a room."""
+
+    def as_dict(self) -> dict[str, Any]:
+        """The comparison as JSON values."""
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Both scenes from one view."""
+
+    error: float
+    a: Picture
+    b: Picture
+    frame: int

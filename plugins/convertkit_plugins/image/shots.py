@@ -1,0 +1,108 @@
+"""Which pictures the options ask for."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from convertkit import CameraSet, CloudSequence, UnsupportedError, UsageError
+from convertkit.plugin import Context
+from convertkit.render import options as common
+from convertkit.render.framing import Framing
+from convertkit.render.view import View
+
+_DEFAULT_SIZE = (1920, 1080)
+_ORBIT = (common.AZIMUTH, common.ELEVATION, common.DISTANCE)
+
+
+@dataclass(frozen=True)
+class Shot:
+    frame: int
+    view: View
+    label: str
+    """The name of its file, without a suffix, where the user leaves that to us."""
+
+
+def plan_shots(frames: CloudSequence, context: Context) -> list[Shot]:
+    _refuse_clashes(context)
+    framing = Framing.of(frames, context.options["up"])
+    if context.options["cameras"] is None:
+        views = [("", _chosen_view(framing, context))]
+    else:
+        views = _camera_views(framing, context)
+    if len(views) == 1 and len(frames) > 1:
+        return [Shot(frame, views[0][1], f"frame_{frame:04}") for frame in range(len(frames))]
+    if len(frames) > 1:
+        raise UnsupportedError(
+            f"there are {len(frames):,} frames and {len(views):,} cameras; "
+            "choose one frame with --frame, or one camera with --image-camera"
+        )
+    return [Shot(0, view, label or "view") for label, view in views]
+
+
+def _refuse_clashes(context: Context) -> None:
+    options = context.options
+    if options["camera"] is not None and options["cameras"] is None:
+        raise UsageError("--image-camera needs --image-cameras, the file to take it from")
+    orbit = [each.name for each in _ORBIT if options[each.name] != each.default]
+    aim = [each.name for each in (common.TARGET, common.FOV) if options[each.name] != each.default]
+    eye = ["eye"] if options["eye"] else []
+    for name, others in (("cameras", orbit + aim + eye), ("eye", orbit)):
+        if options[name] is not None and others:
+            raise UsageError(f"--image-{name} and --image-{others[0]} both set the view; give one")
+
+
+def _chosen_view(framing: Framing, context: Context) -> View:
+    options = context.options
+    size, fov = options["size"] or _DEFAULT_SIZE, options["fov"]
+    target = options["target"] or framing.center
+    if options["eye"] is None:
+        orbit = {each.name: options[each.name] for each in _ORBIT}
+        return framing.view(size, fov=fov, target=target, **orbit)
+    if np.array_equal(options["eye"], target):
+        raise UsageError("--image-eye is the point that it looks at; give another --image-target")
+    eye, up = options["eye"], framing.up
+    return View.looking_at(eye, target, up=up, size=size, fov=fov, near=framing.near)
+
+
+def _camera_views(framing: Framing, context: Context) -> list[tuple[str, View]]:
+    source = context.open(context.options["cameras"])
+    cameras = context.read(source)
+    if not isinstance(cameras, CameraSet) or not len(cameras.images):
+        raise UnsupportedError("holds no posed cameras to render from", source.name)
+    names, views = cameras.images.names, []
+    for index in _chosen_images(names, context.options["camera"], source.name):
+        view, camera = View.of_image(cameras, index, framing.near), cameras.camera_of(index)
+        if context.options["size"]:
+            view = view.fitted_into(context.options["size"])
+        if max(view.size) > common.LONGEST_SIDE:
+            raise UnsupportedError(
+                f"{names[index]} is {camera.width:,} by {camera.height:,} pixels, and a side may "
+                f"have {common.LONGEST_SIDE:,}; add --image-size",
+                source.name,
+            )
+        if camera.distortion or camera.is_fisheye:
+            message = "pinhole views of cameras whose lenses distort, so unlike their photos"
+            context.report.add("warning", "distortion", message, 1)
+        views.append((_without_suffix(names[index]), view))
+    return views
+
+
+def _chosen_images(names: tuple[str, ...], choice: str | None, file: str) -> list[int]:
+    if choice is None:
+        return list(range(len(names)))
+    for known in (names, tuple(map(_without_suffix, names))):
+        if choice in known:
+            return [known.index(choice)]
+    if choice.isdecimal() and int(choice) < len(names):
+        return [int(choice)]
+    raise UnsupportedError(
+        f"has no camera {choice!r}; give a name such as {names[0]!r}, or 0 to {len(names) - 1}",
+        file,
+    )
+
+
+def _without_suffix(name: str) -> str:
+    suffix = PurePosixPath(name).suffix
+    # Names such as "take.0001" have no suffix to lose.
+    return name.removesuffix(suffix) if suffix[1:2].isalpha() else name

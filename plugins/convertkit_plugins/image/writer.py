@@ -1,0 +1,59 @@
+"""Renders each shot, and names its file."""
+
+import re
+
+from PIL import Image
+
+from convertkit import CloudSequence, GaussianCloud, UnsupportedError, UsageError
+from convertkit.plugin import Context, Sink
+from convertkit.render import files
+from convertkit.render.options import BLACK
+from convertkit.runtime import thread_map
+from convertkit_plugins.image.shots import Shot, plan_shots
+
+_NUMBER_FIELD = re.compile(r"%0?\d?d")
+
+
+def write(scene: GaussianCloud | CloudSequence, sink: Sink, context: Context) -> None:
+    frames = CloudSequence.of([scene]) if isinstance(scene, GaussianCloud) else scene
+    file_type = context.options["type"] or files.type_by_name(sink.basename)
+    background = context.options["background"] or BLACK
+    if file_type == "jpeg" and background[3] < 1:
+        raise UsageError(
+            "JPEG has no transparency; write PNG or WebP, or choose a solid background"
+        )
+    shots = plan_shots(frames, context)
+    sinks = _sinks(sink, shots, file_type)
+    for each in sinks:
+        each.local_path()  # A file that is in the way is refused now, not after an hour.
+    still = frames[0] if len(frames) == 1 else None
+
+    from convertkit.render.rasterizer import render_rgba
+
+    def take(index: int) -> None:
+        shot = shots[index]
+        cloud = frames[shot.frame] if still is None else still
+        picture = Image.fromarray(render_rgba(cloud, shot.view, background))
+        picture = picture.convert("RGB") if background[3] == 1 else picture
+        files.save(picture, sinks[index], file_type, context.options["quality"])
+
+    list(thread_map(take, range(len(shots)), "rendering" if len(shots) > 1 else None))
+
+
+def _sinks(sink: Sink, shots: list[Shot], file_type: str) -> list[Sink]:
+    if sink.is_folder:
+        suffix = "jpg" if file_type == "jpeg" else file_type
+        labels = [shot.label for shot in shots]
+        if len({label.casefold() for label in labels}) < len(labels):
+            labels = [f"{label}_{number}" for number, label in enumerate(labels)]
+        return [sink.child(f"{label}.{suffix}") for label in labels]
+    if field := _NUMBER_FIELD.search(sink.basename):
+        start, end = sink.basename[: field.start()], sink.basename[field.end() :]
+        return [sink.sibling(start + field[0] % number + end) for number in range(len(shots))]
+    if len(shots) > 1:
+        what, flag = ("frames", "--frame") if shots[-1].frame else ("cameras", "--image-camera")
+        raise UnsupportedError(
+            f"there are {len(shots):,} {what}, and the output is one picture; choose one with "
+            f"{flag} N, or write them all by a pattern such as out/%04d.png"
+        )
+    return [sink]
