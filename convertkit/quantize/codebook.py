@@ -1,5 +1,7 @@
 """Tables of up to 256 numbers, chosen for the bytes of their indices as well as for the error."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,7 @@ ENTRIES = 256
 _STRAY_ENTRIES = 16
 """Held back from the bulk of the values, for those that lie far from it."""
 _BINS = 256
+_CELLS = 8192
 _FINEST = 1e-7
 
 
@@ -33,6 +36,8 @@ def fit_codebook(
     distinct = np.unique(sample)
     if len(distinct) <= min(ENTRIES, 2 * len(entries)):
         entries = distinct.astype(np.float64)
+    elif np.ndim(steps):
+        entries = _centered(entries, sample[inside], precision[inside])
 
     def strays_in(rows: slice) -> NDArray[np.float32]:
         block = np.maximum(packed(values[rows]), floor)
@@ -44,17 +49,37 @@ def fit_codebook(
     return np.unique(_with_strays(entries, strays, low, high, typical_step).astype(np.float32))
 
 
-def nearest_entries(
-    codebook: NDArray[np.float32], values: NDArray[np.float32], step: float = 0
-) -> NDArray[np.uint8]:
-    """The index of the entry nearest to each value, using only entries up to `step` apart."""
-    used = [0]
-    entries = codebook.tolist()
-    for index in range(1, len(entries)):
-        if index == len(entries) - 1 or entries[index + 1] - entries[used[-1]] > 1.03 * step:
-            used.append(index)
-    halves = codebook[used] / 2
-    return np.array(used, np.uint8)[np.searchsorted(halves[:-1] + halves[1:], values)]
+class Rounder:
+    """Finds the nearest entry of a codebook, among entries that lie about `step` apart."""
+
+    def __init__(self, codebook: NDArray[np.float32], step: float = 0) -> None:
+        self.codebook, self.step = codebook, step
+        entries, used = codebook.tolist(), [0]
+        for index, (entry, following) in enumerate(pairwise([*entries[1:], np.inf]), 1):
+            if (entry + following) / 2 - entries[used[-1]] > step:
+                used.append(index)
+        self._used = np.array(used, np.int16)
+        halves = codebook[used] / 2
+        self._borders = halves[:-1] + halves[1:]
+        # A binary search is slow, so a table answers for every cell that has no border near it.
+        inner = halves[len(used) // 16 : len(used) - len(used) // 16] * 2.0
+        self._low = inner[0]
+        self._density = np.float32(_CELLS / max(float(inner[-1]) - float(inner[0]), _FINEST))
+        cells = self._cells(self._borders)
+        self._table = self._used[np.searchsorted(cells, np.arange(_CELLS))]
+        self._table[cells] = -1
+
+    def _cells(self, values: NDArray[np.float32]) -> NDArray[np.intp]:
+        with np.errstate(over="ignore"):
+            places = (values - self._low) * self._density
+        return np.asarray(np.clip(places, 0, _CELLS - 1, out=places), np.intp)
+
+    def indices(self, values: NDArray[np.float32]) -> NDArray[np.uint8]:
+        flat = values.reshape(-1)
+        found = self._table.take(self._cells(flat))
+        unsure = np.flatnonzero(found < 0)
+        found[unsure] = self._used[np.searchsorted(self._borders, flat[unsure])]
+        return found.astype(np.uint8).reshape(values.shape)
 
 
 def _bulk(sample: NDArray[np.float32]) -> tuple[float, float]:
@@ -87,6 +112,17 @@ def _spread(
     decimals = int(np.ceil(np.log10(100 * allowed.max() / width)))
     occupied = counts > 0
     return entries.round(decimals), np.bincount(bins, values, _BINS)[occupied] / counts[occupied]
+
+
+def _centered(
+    entries: NDArray[np.float64], values: NDArray[np.float32], precision: NDArray[np.floating]
+) -> NDArray[np.float64]:
+    """Each entry moved to the weighted mean of its values, and so onto any that far outweighs."""
+    entries = np.unique(entries.astype(np.float32))
+    nearest = Rounder(entries).indices(values)
+    mass = np.bincount(nearest, precision, len(entries))
+    pull = np.bincount(nearest, precision * (values - entries[nearest]), len(entries))
+    return np.asarray(entries + pull / np.where(mass > 0, mass, 1))
 
 
 def _with_strays(

@@ -7,22 +7,26 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.runtime import allocate, blocks, map_blocks, packed
+from convertkit.runtime import allocate, blocks, copy_rows, map_blocks, take_rows
 
 Floats: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.intp]
 
 _CACHED_SCORES = 1 << 17
-_COARSE_DIMENSIONS = 15
-_SAMPLES_PER_CELL = 24
+_COARSE_DIMENSIONS = 9
+_SAMPLES_PER_CELL = 16
 _FARTHEST = 1e9
 """Coordinates are cut off here, so that squares stay finite."""
 
 
 def rows_of(points: Floats, rows: slice | Indices) -> Floats:
     """Some of (N, ...) points, as a new (n, D) array."""
-    block = packed(points[rows])
-    return np.clip(block.reshape(len(block), -1), -_FARTHEST, _FARTHEST)
+    if isinstance(rows, slice):
+        block = np.empty_like(points[rows], order="C")
+        copy_rows(block, points[rows])
+    else:
+        block = take_rows(points, rows)
+    return np.clip(block, -_FARTHEST, _FARTHEST, out=block).reshape(len(block), -1)
 
 
 def squares(points: Floats) -> Floats:
@@ -82,10 +86,10 @@ class Partition:
         def locate_block(rows: slice) -> None:
             block = rows_of(points, rows)
             cells[rows] = found = nearest(block @ self.basis, self.pivots)
-            block -= pivots[found]
+            block -= pivots.take(found, 0)
             distances[rows] = squares(block)
 
-        map_blocks(locate_block, len(points), size=4096)
+        map_blocks(locate_block, len(points), size=8192)
         return cells, distances
 
 

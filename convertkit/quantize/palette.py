@@ -20,12 +20,12 @@ from convertkit.quantize.neighbors import (
     rows_of,
     squares,
 )
-from convertkit.runtime import allocate, task, thread_map
+from convertkit.runtime import allocate, map_blocks, take_rows, task, thread_map
 
 _SEEDS_PER_ENTRY = 3
 _LEAST_SEEDS = 1 << 17
 _MOST_CELLS = 512
-_MERGES_PER_ROUND = 0.4
+_MERGES_PER_ROUND = 0.6
 """The share of clusters, cheapest first, that may merge before costs are worked out again."""
 
 
@@ -47,7 +47,7 @@ def fit_palette(points: Floats, weights: Floats, most: int, error: float = 0) ->
     rng = np.random.default_rng(0)
     count = len(points)
     # Small scenes can afford a wider search.
-    effort = int(np.clip(400_000 // count, 1, 4))
+    effort = int(np.clip(250_000 // count, 1, 4))
     with task("building the palette", 3) as advance:
         partition = Partition.fit(points, min(_MOST_CELLS, count // 256 + 1), rng)
         cells, distances = partition.locate(points)
@@ -55,7 +55,7 @@ def fit_palette(points: Floats, weights: Floats, most: int, error: float = 0) ->
         size = max(_LEAST_SEEDS, _SEEDS_PER_ENTRY * most)
         rows, seed_weights = _importance_sample(weights, distances, size, rng)
         budget = error * float(weights.sum(dtype=np.float64))
-        entries = _merge(rows_of(points, rows), seed_weights, most, budget, 256 * effort, rng)
+        entries = _merge(rows_of(points, rows), seed_weights, most, budget, 192 * effort, rng)
         advance(1)
         runs = members(cells, 8192)
         # The fewer the entries, the more Lloyd's iterations gain and the less they cost.
@@ -85,19 +85,22 @@ def _merge(
     while len(means) > 1 and (len(means) > most or budget > 0):
         partners, costs = _cheapest_partners(means, weights, cell, rng)
         movers = _independent_movers(partners, costs)
-        affordable = int(np.searchsorted(np.cumsum(costs[movers], dtype=np.float64), budget))
-        wanted = max(len(means) - most, affordable)
-        # Near the end, leave some merges to the next round, whose cells lie differently.
-        last = wanted <= min(len(movers), len(means) // 16)
-        movers = movers[: wanted if last else max(1, wanted * 3 // 4)]
+        spent = np.cumsum(costs[movers], dtype=np.float64)
+        wanted = max(len(means) - most, int(spent.searchsorted(budget)))
+        last = wanted < min(len(movers), len(means) // 16 + 1)
+        if not last:
+            # The dearest merges wait for the next round, whose cells lie differently.
+            wanted = max(1, (len(means) - most) * 3 // 4, int(spent.searchsorted(0.75 * budget)))
+        movers = movers[:wanted]
         budget -= float(costs[movers].sum(dtype=np.float64))
 
         targets, slots = np.unique(partners[movers], return_inverse=True)
         pulls = (means[movers] - means[partners[movers]]) * weights[movers, None]
         weights[targets] += np.bincount(slots, weights[movers], len(targets))
         means[targets] += label_sums(pulls, slots, len(targets)) / weights[targets, None]
-        means, weights = np.delete(means, movers, 0), np.delete(weights, movers)
-        if last and affordable < len(partners) // 16 and len(partners) > 64 or len(movers) == 0:
+        staying = np.delete(np.arange(len(means)), movers)
+        means, weights = take_rows(means, staying), weights[staying]
+        if last:
             break
     return means
 
@@ -107,26 +110,28 @@ def _cheapest_partners(
 ) -> tuple[Indices, Floats]:
     """For each cluster, the one in its cell whose merger adds least error, and that error."""
     cells, _ = Partition.fit(means, len(means) // cell + 1, rng).locate(means)
-    partners, costs = np.empty(len(means), np.intp), np.empty(len(means), np.float32)
+    # One that is alone in its cell waits for another round.
+    partners, costs = np.roll(np.arange(len(means)), 1), np.full(len(means), np.inf, np.float32)
 
-    def search(rows: Indices) -> None:
-        block, lightness = means[rows], 1 / weights[rows]
+    runs = [rows for _, rows in members(cells, 2 * cell) if len(rows) > 1]
+
+    def search(part: slice) -> None:
+        rows = np.concatenate(runs[part])
+        block, lightness = means.take(rows, 0), 1 / weights[rows]
         lengths, ones = squares(block), np.ones(len(rows), np.float32)
         left = np.column_stack([block, lengths, ones])
-        scores = left @ np.column_stack([-2 * block, ones, lengths]).T
-        scores /= lightness[:, None] + lightness
-        np.fill_diagonal(scores, np.inf)
-        best = scores.argmin(1)
+        right = np.column_stack([-2 * block, ones, lengths])
+        best, stop = np.empty(len(rows), np.intp), 0
+        for size in map(len, runs[part]):
+            run = slice(stop, stop := stop + size)
+            scores = left[run] @ right[run].T
+            scores /= lightness[run, None] + lightness[run]
+            scores.reshape(-1)[:: size + 1] = np.inf
+            best[run] = scores.argmin(1) + run.start
         partners[rows] = rows[best]
-        costs[rows] = squares(block - block[best]) / (lightness + lightness[best])
+        costs[rows] = squares(block - block.take(best, 0)) / (lightness + lightness[best])
 
-    runs = [rows for _, rows in members(cells, 2 * cell)]
-    lonely = np.concatenate([rows for rows in runs if len(rows) == 1] or [runs[0][:0]])
-    for _ in thread_map(search, runs):
-        pass
-    partners[lonely] = (lonely + 1) % len(means)
-    gaps = squares(means[lonely] - means[partners[lonely]])
-    costs[lonely] = gaps / (1 / weights[lonely] + 1 / weights[partners[lonely]])
+    map_blocks(search, len(runs), size=4096 // cell)
     return partners, costs
 
 
@@ -141,6 +146,14 @@ def _independent_movers(partners: Indices, costs: Floats) -> Indices:
     moving[order] &= (partners[partners[order]] != order) | (rank[order] < rank[partners[order]])
     free = order[moving[order] & ~moving[partners[order]]]
     return free if len(free) else order[:1]
+
+
+def _least(values: Floats, count: int) -> Indices:
+    """Where about the `count` least values are. A cut found on a sample is far cheaper."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    cut = np.partition(values[::8], count // 8 - 1)[count // 8 - 1]
+    return np.flatnonzero(values <= cut)[: 2 * count]
 
 
 def _lloyd(
@@ -166,10 +179,11 @@ def _lloyd(
         run: tuple[int, Indices],
     ) -> tuple[Indices, NDArray[np.float64], NDArray[np.float64]]:
         cell, rows = run
-        size = min(len(entries), np.clip(2 * residents[cell], breadth, 4 * breadth))
-        around = np.argpartition(offsets - partition.pivots[cell] @ coarse, size - 1)[:size]
+        size = int(np.clip(2 * residents[cell], breadth, 4 * breadth))
+        around = _least(offsets - partition.pivots[cell] @ coarse, size)
+        size = len(around)
         block, block_weights = rows_of(points, rows), weights[rows]
-        found = nearest(block, entries[around])
+        found = nearest(block, entries.take(around, 0))
         labels[rows] = around[found]
         block *= block_weights[:, None]
         return around, label_sums(block, found, size), np.bincount(found, block_weights, size)

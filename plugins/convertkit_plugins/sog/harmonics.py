@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.quantize.codebook import fit_codebook, nearest_entries
+from convertkit.quantize.codebook import fit_codebook
 from convertkit.quantize.palette import Palette, fit_palette
 from convertkit.report import Report
 from convertkit.runtime import allocate, blocks, map_blocks
 from convertkit_plugins.sog.images import ENTRIES_PER_ROW, Texels
-from convertkit_plugins.sog.precision import PER_HARMONIC, step_for
-from convertkit_plugins.sog.splats import Splats, count_clamped
+from convertkit_plugins.sog.precision import PER_HARMONIC, report_wild, rounders, step_for
+from convertkit_plugins.sog.splats import Splats
 from convertkit_plugins.sog.visibility import Floats
 
-_PALETTE_SHARE = 0.6
+_NOISE = 0.33
+_PALETTE_SHARE = 0.45
 """The palette's error for each coefficient, in units of the noise that one stored number adds."""
 _TIERS = (2.0, 0.5)
 """Entries whose weight is below these multiples of the mean get coarser steps."""
@@ -36,6 +37,7 @@ def encode_harmonics(
 ) -> Harmonics:
     """With `most` entries if the size is `fixed`, else as few as the noise allows."""
     size = sh_rest.shape[2]
+    noise *= _NOISE
     error = 0 if fixed else _PALETTE_SHARE * 3 * size * noise / PER_HARMONIC
     palette = fit_palette(sh_rest, splats.weights, most, error)
     used = len(palette.entries)
@@ -43,15 +45,13 @@ def encode_harmonics(
 
     weights = palette.weights / palette.weights.mean()
     tiers = sum(weights < limit for limit in _TIERS) + np.zeros(used, np.intp)
-    wanted = {
-        tier: step_for(noise, PER_HARMONIC * float(palette.weights[tiers == tier].mean()))
-        for tier in np.unique(tiers)
-    }
-    finest = min(wanted.values())
-    sample = palette.entries[:: used // _SAMPLE + 1]
-    codebook = fit_codebook(palette.entries, sample, finest)
-    # Whole multiples of the codebook's spacing keep the differences between channels regular.
-    spacing = max(finest, float(np.diff(codebook).min(initial=np.inf)) if len(codebook) > 1 else 0)
+    present, tiers = np.unique(tiers, return_inverse=True)
+    steps = [
+        step_for(noise, PER_HARMONIC * float(palette.weights[tiers == tier].mean()))
+        for tier in range(len(present))
+    ]
+    codebook = fit_codebook(palette.entries, palette.entries[:: used // _SAMPLE + 1], steps[0])
+    tier_rounders = rounders(codebook, steps)
     order = np.lexsort([_first_uses(palette, splats.order), tiers])
 
     height = -(-count // ENTRIES_PER_ROW)
@@ -60,11 +60,10 @@ def encode_harmonics(
 
     def quantize(rows: slice) -> None:
         entries, block_tiers = palette.entries[order[rows]], tiers[order[rows]]
-        for tier in np.unique(block_tiers):
-            step = spacing * max(1, round(wanted[tier] / spacing))
+        for tier, rounder in enumerate(tier_rounders):
             values = entries[block_tiers == tier]
-            indices = nearest_entries(codebook, values, step)
-            count_clamped(report, "harmonics", codebook, indices, values, step)
+            indices = rounder.indices(values)
+            report_wild(report, "sh", "harmonics", codebook.take(indices) - values, steps[tier])
             texels = indices.reshape(-1, 3, size).transpose(0, 2, 1)
             centroids[rows][block_tiers == tier, :, :3] = texels
 

@@ -4,6 +4,7 @@ Bytes are best spent when every stored number adds the same error to the picture
 Δ²/12 times the number's sensitivity, so each step is √(12 · noise / sensitivity).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 from convertkit.geometry.harmonics import C0
 from convertkit.model import GaussianCloud
+from convertkit.quantize.codebook import Rounder
+from convertkit.report import Report
 from convertkit_plugins.sog.rotations import radians_per_level
 from convertkit_plugins.sog.visibility import Floats, Footprints
 
@@ -20,26 +23,39 @@ PER_HARMONIC = C0**2 / 3
 """The squared colour error, over directions and channels, of a unit error in one coefficient."""
 # How much of a change in a splat's outline shows: about its squared contrast with what is behind.
 _SHIFT, _TURN, _STRETCH, _FADE = 0.1, 0.08, 0.05, 0.1
-_SMALL_SCENE = 4096
+_SMALL_SCENE = 1 << 15
 
 
 def noise_for(quality: float, cloud: GaussianCloud) -> float:
     """The mean squared error, of full scale, that each stored number may add to a picture."""
-    noise = 1.2e-6 * 4 ** ((75 - quality) / 12.5)
+    noise = 3e-6 * 4 ** ((75 - quality) / 12.5)
     # Without a palette's error to hide behind, the same errors show more.
     if cloud.sh_degree == 0:
-        noise /= 4
+        noise /= 8
     # In a small file the headers outweigh what coarse steps would save.
-    return float(noise * min(1, len(cloud) / _SMALL_SCENE))
+    return float(noise * min(1, len(cloud) / _SMALL_SCENE) ** 0.5)
 
 
 def step_for(noise: float, sensitivity: float) -> float:
     return float(np.sqrt(12 * noise / max(sensitivity, 1e-30)))
 
 
+def rounders(codebook: Floats, steps: Sequence[float]) -> list[Rounder]:
+    """One for each step, using every nth entry, so that differences of indices stay regular."""
+    spacing = max(min(steps), float(np.diff(codebook).min()) if len(codebook) > 1 else 0)
+    strides = [round(step / spacing) for step in steps]
+    return [Rounder(codebook, stride * spacing if stride > 1 else 0) for stride in strides]
+
+
+def report_wild(report: Report, subject: str, what: str, errors: Floats, step: float) -> None:
+    """Count the wild values that were too many to get a codebook entry each."""
+    count = int(np.count_nonzero(np.abs(errors) > max(1, 4 * step)))
+    report.add("clamped", subject, f"{what} far outside the range of the rest", count)
+
+
 def scale_steps(noise: float, weights: Floats, footprints: Footprints) -> Floats:
     """(3, N): the step that each log scale asks for; an axis too thin to see still has a bound."""
-    sensitivity = _STRETCH * np.maximum(weights * footprints.per_log_scale, 0.02)
+    sensitivity = _STRETCH * np.maximum(weights**1.5 * footprints.per_log_scale, 0.02)
     return np.sqrt(np.float32(12 * noise) / sensitivity)
 
 

@@ -1,25 +1,25 @@
 """Encodes all that a splat has but its higher harmonics."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.model import GaussianCloud
-from convertkit.quantize.codebook import fit_codebook, nearest_entries
+from convertkit.quantize.codebook import Rounder, fit_codebook
 from convertkit.report import Report
 from convertkit.runtime import allocate, map_blocks, packed
 from convertkit_plugins.sog.images import Texels
 from convertkit_plugins.sog.meta import ALPHA_OF_BYTE_V3
 from convertkit_plugins.sog.positions import Grid, hilbert_keys
-from convertkit_plugins.sog.precision import PROMINENT, Steps, scale_steps
+from convertkit_plugins.sog.precision import PROMINENT, Steps, report_wild, rounders, scale_steps
 from convertkit_plugins.sog.rotations import FIRST_TAG, encode_rotations, sort_axes
 from convertkit_plugins.sog.visibility import Floats, Viewing
 
 FLAT = -40.0
 """Stands in for a log scale of −∞; its variance is still a normal float32."""
-_SAMPLE = 1 << 16
+_SAMPLE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,12 @@ class SplatEncoder:
         fine, coarse = (
             Steps.of(noise, weights * tier, footprints, spacing, version) for tier in tiers
         )
-        coarse = replace(coarse, color=fine.color * max(1, round(coarse.color / fine.color)))
         self.tiers = fine, coarse
-        self.color_codebook = fit_codebook(cloud.sh_dc, sample.sh_dc, fine.color)
+        codebook = fit_codebook(cloud.sh_dc, sample.sh_dc, fine.color)
+        self.colors = rounders(codebook, [fine.color, coarse.color])
         steps = scale_steps(noise, weights, footprints)
-        self.scale_codebook = fit_codebook(cloud.log_scales, scales, steps, floor=FLAT)
+        self.scales = Rounder(fit_codebook(cloud.log_scales, scales, steps, floor=FLAT))
+        self.widest_scale_step = float(steps.max())
 
     def encode(self) -> Splats:
         count = len(self.cloud)
@@ -82,8 +83,8 @@ class SplatEncoder:
                 for channel, values in enumerate(image):
                     texels[role][rows, channel] = values
 
-        map_blocks(encode_block, count, "quantising")
-        codebooks = self.scale_codebook, self.color_codebook
+        map_blocks(encode_block, count, "quantising", size=1 << 15)
+        codebooks = self.scales.codebook, self.colors[0].codebook
         return Splats(texels, np.argsort(keys), weights, self.grid, *codebooks)
 
     def _sorted_axes(self, cloud: GaussianCloud) -> tuple[Floats, Floats]:
@@ -104,13 +105,15 @@ class SplatEncoder:
         turns = encode_rotations(rotations, footprints.per_radian, strides, self.version)
         strides = np.array([fine.opacity, coarse.opacity], np.float32).take(tier)
         opacities = self._opacity_bytes(block.alphas, strides)
-        sizes = nearest_entries(self.scale_codebook, scales)
+        sizes = self.scales.indices(scales)
         dc = packed(block.sh_dc)
-        colors = nearest_entries(self.color_codebook, dc, coarse.color)
+        colors = self.colors[1].indices(dc)
         first = np.flatnonzero(tier == 0)
-        colors[first] = nearest_entries(self.color_codebook, dc[first])
-        count_clamped(self.report, "scales", self.scale_codebook, sizes, scales, fine.color)
-        count_clamped(self.report, "colors", self.color_codebook, colors, dc, coarse.color)
+        colors[first] = self.colors[0].indices(dc[first])
+        errors = self.scales.codebook.take(sizes) - scales
+        report_wild(self.report, "scales", "scales", errors, self.widest_scale_step)
+        errors = self.colors[1].codebook.take(colors) - dc
+        report_wild(self.report, "color", "colours", errors, self.colors[1].step)
         channels = [
             [*codes & 255, 255],
             [*codes >> 8, 255],
@@ -130,17 +133,3 @@ class SplatEncoder:
         # Full opacity is always on offer, and nothing below it is rounded past it.
         rounded = np.where(opaque - levels < np.abs(rounded - levels), opaque, rounded)
         return np.where(levels > opaque, np.minimum(np.floor(levels + 0.5), 255), rounded)
-
-
-def count_clamped(
-    report: Report,
-    subject: str,
-    codebook: Floats,
-    indices: NDArray[np.uint8],
-    values: Floats,
-    step: float,
-) -> None:
-    """Report the wild values that were too many to get an entry each."""
-    errors = np.abs(codebook.take(indices) - values)
-    count = int(np.count_nonzero(errors > max(1, 8 * step)))
-    report.add("clamped", subject, f"outlying values among the {subject}", count)

@@ -1,0 +1,65 @@
+"""PLY to SOG and back: time, memory, and bytes for the picture."""
+
+from benchmarks.bench import Bench, ours, splat_transform
+from benchmarks.sog_peers import RECORDED
+
+_CPU = ("-g", "cpu", "--sog-version", 2)
+
+
+def run(bench: Bench) -> None:
+    _write(bench)
+    _read(bench)
+    if not bench.inputs:
+        _against_recorded_files(bench)
+
+
+def _write(bench: Bench) -> None:
+    our_file, their_file = bench.scratch / "ours.sog", bench.scratch / "theirs.sog"
+    for source in bench.plys("robot-1m.ply"):
+        # With its SH, splat-transform's CPU path would take hours.
+        theirs = splat_transform(*_CPU, source, "-H", 0, their_file)
+        results = bench.race(
+            f"{source.name} to SOG",
+            {
+                "convertkit, all SH": (ours(source, our_file), our_file),
+                "splat-transform, no SH": (theirs, their_file),
+            },
+        )
+        result = results["convertkit, all SH"]
+        bench.target("private MB", result.megabytes, at_most=600)
+        if peer := results.get("splat-transform, no SH"):
+            bench.target("share of its time", result.seconds / peer.seconds, at_most=0.5)
+            bench.target("PSNR", *bench.psnr(source, our_file), at_least=42)
+
+
+def _read(bench: Bench) -> None:
+    source, output = bench.scene("sog/playbot-lod/0_0/meta.json"), bench.scratch / "out.ply"
+    results = bench.race(
+        "playbot (500,000 splats, SH 2), SOG to PLY",
+        {
+            "convertkit": (ours(source, output), output),
+            "splat-transform": (splat_transform(source, output), output),
+        },
+    )
+    if peer := results.get("splat-transform"):
+        result = results["convertkit"]
+        bench.target("times as fast", peer.seconds / result.seconds, at_least=1.3)
+        bench.target("share of its memory", result.megabytes / peer.megabytes, at_most=0.5)
+
+
+def _against_recorded_files(bench: Bench) -> None:
+    """The peers take from minutes to hours over these scenes, so their results are recorded."""
+    output = bench.scratch / "ours.sog"
+    for peer in RECORDED:
+        source = bench.scene(peer.scene)
+        print(f"\n{source.name} against {peer.encoder}: {peer.psnr} dB in {peer.size:,} bytes")
+        trials = {f"--sog-quality {peer.matched_by}": 0.95}
+        if peer.on_gpu:
+            trials |= {"--sog-quality high": 1.1, f"--sog-palette {peer.palette}": 0.95}
+        for flags, share in trials.items():
+            result = bench.run(ours(source, output, *flags.split()), output)
+            bench.target(f"{flags}: PSNR", *bench.psnr(source, output), at_least=peer.psnr)
+            bench.target(f"{flags}: share of its bytes", result.size / peer.size, at_most=share)
+            if peer.cpu_seconds:
+                speed = peer.cpu_seconds / result.seconds
+                bench.target(f"{flags}: times as fast", speed, at_least=100)
