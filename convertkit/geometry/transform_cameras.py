@@ -71,7 +71,7 @@ def _moved_rig(rig: Rig, scale: float, flip: NDArray[np.float64]) -> Rig:
 
 def _flipped(camera: Camera) -> Camera:
     terms = camera.terms
-    terms |= {name: -terms[name] for name in ("p2", "sx1", "sx2") if name in camera.distortion}
+    terms |= {name: -terms[name] for name in ("p2", "sx1", "sx2") if terms.get(name)}
     terms["cx"] = camera.width - terms.get("cx", 0)
     return Camera.from_terms(camera.model, camera.width, camera.height, terms)
 

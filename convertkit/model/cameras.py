@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from convertkit.geometry import quaternions
-from convertkit.model.lenses import Camera
+from convertkit.model.lenses import Camera, Lens
 from convertkit.model.rigs import Rig, RigFrame
 from convertkit.plugin.records import Kind
 
@@ -184,13 +184,17 @@ class CameraSet:
         """The intrinsics of the image at this index."""
         return self.cameras[int(self.images.camera_ids[image])]
 
+    def lenses_in_use(self) -> dict[int, Lens]:
+        """By id, the lenses of those cameras that took an image."""
+        return {key: self.cameras[key].lens for key in np.unique(self.images.camera_ids).tolist()}
+
     def project(self, image: int, positions: ArrayLike) -> NDArray[np.float64]:
         """float64 (..., 2): where the image at this index shows world points; NaN behind it."""
         from convertkit.geometry.projection import project
 
         rotation = quaternions.to_matrices(self.images.rotations[image])
         local = np.asarray(positions, np.float64) @ rotation.T + self.images.translations[image]
-        return project(self.camera_of(image), local)
+        return project(self.camera_of(image).lens, local)
 
 
 def _unpickle(fields: dict[str, Any]) -> CameraSet:

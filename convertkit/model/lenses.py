@@ -38,6 +38,36 @@ and FULL_OPENCV's k4, k5 and k6, which divide, are d1, d2 and d3.
 MAX_PIXELS = 2**31 - 1
 """The longest side of an image."""
 
+_LINEAR = ("fx", "fy", "cx", "cy", "w", "h")
+
+
+@dataclass(frozen=True)
+class Lens:
+    """Intrinsics by name, which may be more than any one model holds."""
+
+    model: str
+    """Decides the kind of projection; the terms need not be this model's."""
+    width: int
+    height: int
+    terms: Mapping[str, float]
+    """Any that `MODELS` names, and Metashape's skew, p3 and p4. A missing one is 0."""
+
+    def __hash__(self) -> int:
+        return hash((self.model, self.width, self.height, frozenset(self.terms.items())))
+
+    @property
+    def distortion(self) -> dict[str, float]:
+        """The terms, other than focal length and principal point, that are not 0."""
+        return {name: value for name, value in self.terms.items() if value and name not in _LINEAR}
+
+    @property
+    def is_fisheye(self) -> bool:
+        return self.model.endswith("FISHEYE")
+
+    def as_model(self, model: str) -> Camera:
+        """The camera with those of the terms that `model` has."""
+        return Camera.from_terms(model, self.width, self.height, self.terms)
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -77,11 +107,13 @@ class Camera:
         return terms
 
     @property
+    def lens(self) -> Lens:
+        return Lens(self.model, self.width, self.height, self.terms)
+
+    @property
     def distortion(self) -> dict[str, float]:
-        """The terms, other than focal length and principal point, that are not 0."""
-        linear = ("fx", "fy", "cx", "cy", "w", "h")
-        return {name: value for name, value in self.terms.items() if value and name not in linear}
+        return self.lens.distortion
 
     @property
     def is_fisheye(self) -> bool:
-        return self.model.endswith("FISHEYE")
+        return self.lens.is_fisheye

@@ -1,0 +1,27 @@
+"""The cameras.json that the original 3DGS trainer writes beside its splats."""
+
+import re
+
+from convertkit.containers.photos import PHOTO_EXTENSION
+from convertkit.plugin import Format, Source, hookimpl
+
+
+def _is_cameras_json(source: Source) -> bool:
+    return re.match(rb'(\xef\xbb\xbf)?\s*\[\s*\{[^}]*"img_name"', source.head) is not None
+
+
+CAMERAS_JSON = Format(
+    name="cameras-json",
+    summary="The 3DGS trainer's cameras.json: centred pinhole cameras, no points",
+    kind="cameras",
+    patterns=("cameras.json", "*cameras.json", "cameras*.json"),
+    sniff=_is_cameras_json,
+    options=(PHOTO_EXTENSION,),
+    reader=f"{__name__}.codec:read",
+    writer=f"{__name__}.codec:write",
+)
+
+
+@hookimpl
+def convertkit_formats() -> list[Format]:
+    return [CAMERAS_JSON]

@@ -1,0 +1,62 @@
+"""Reads a sparse model."""
+
+from typing import Any
+
+from convertkit import CameraSet
+from convertkit.plugin import Context, Source
+from convertkit_plugins.colmap import binary_tables, calibration, consistency, text_tables
+from convertkit_plugins.colmap.files import ModelFiles, find_model
+from convertkit_plugins.colmap.records import record_count
+from convertkit_plugins.colmap.screening import SMALLEST_RECORD
+
+
+def inspect(source: Source, context: Context) -> dict[str, Any]:
+    files = find_model(source)
+    if files.is_text:
+        return read(source, context).describe() | {"encoding": "text"}
+    images = record_count(files["images"], binary_tables.SMALLEST_IMAGE)
+    return {
+        "count": images,
+        "images": images,
+        "cameras": record_count(files["cameras"], SMALLEST_RECORD["cameras"]),
+        "points": record_count(files["points3D"], binary_tables.SMALLEST_POINT),
+        "encoding": "binary",
+    }
+
+
+def read(source: Source, context: Context) -> CameraSet:
+    files = find_model(source)
+    tables = text_tables if files.is_text else binary_tables
+    cameras = calibration.read_cameras(files, context.report)
+    images = tables.read_images(files["images"], context)
+    consistency.check_images(images.images, list(cameras), files["images"])
+    points = tables.read_points(files["points3D"], context)
+    consistency.check_ids(points.points.ids, "point", files["points3D"])
+    second = files.place.removesuffix("0/") + "1"
+    if files.place.endswith("0/") and files.folder.child(second).exists():
+        message = f"{files.place[:-1]} was read; {second} is another model, which may be larger"
+        context.report.add("warning", "images", message)
+    model = CameraSet(
+        cameras=cameras,
+        images=images.images,
+        points=points.points,
+        tracks=consistency.matched_tracks(images, points, context.report),
+    )
+    return _with_rigs(model, files, context)
+
+
+def _with_rigs(model: CameraSet, files: ModelFiles, context: Context) -> CameraSet:
+    present = [files[stem].exists() for stem in ("rigs", "frames")]
+    if not any(present):
+        return model
+    if all(present) and (found := calibration.read_rigs(files, context.report)):
+        with_rigs = model.replace(rigs=found[0], frames=found[1])
+        if not any(found) or consistency.rigs_agree(with_rigs):
+            return with_rigs
+    # COLMAP writes them in agreement, so a program that knows no rigs has written since.
+    message = (
+        f"rigs{files.suffix} and frames{files.suffix}, which are stale: "
+        f"they do not agree with images{files.suffix}, whose poses were used"
+    )
+    context.report.add("dropped", "rigs", message)
+    return model

@@ -1,0 +1,36 @@
+"""The cameras.xml that Agisoft Metashape and PhotoScan export."""
+
+import re
+
+from convertkit.containers.photos import PHOTO_EXTENSION
+from convertkit.plugin import Format, Option, Source, hookimpl
+
+
+def _is_metashape(source: Source) -> bool:
+    return re.match(rb"(\xef\xbb\xbf)?\s*(?=<).*<chunk\b", source.head, re.DOTALL) is not None
+
+
+METASHAPE = Format(
+    name="metashape",
+    summary="Agisoft Metashape's exported cameras.xml",
+    kind="cameras",
+    patterns=("*.xml",),
+    sniff=_is_metashape,
+    options=(
+        Option(
+            "local",
+            "keep the chunk's own coordinates, without its georeferencing",
+            type=bool,
+            default=False,
+        ),
+        Option("component", "read only the component with this id", type=int, metavar="ID"),
+        PHOTO_EXTENSION,
+    ),
+    reader=f"{__name__}.reader:read",
+    inspector=f"{__name__}.reader:inspect",
+)
+
+
+@hookimpl
+def convertkit_formats() -> list[Format]:
+    return [METASHAPE]

@@ -1,0 +1,146 @@
+"""Reads the aligned photos of a chunk, in the chunk's world and in float64."""
+
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from numpy.typing import NDArray
+
+from convertkit import CameraSet, InputError, Report, UnsupportedError
+from convertkit.containers import camera_values as values
+from convertkit.containers.photos import with_extensions
+from convertkit.geometry.lens_fitting import fit_lenses, numbered, richest
+from convertkit.geometry.similarity import Similarity
+from convertkit.geometry.transform import FAR_FROM_ORIGIN
+from convertkit.model.cameras import Images
+from convertkit.model.lenses import Lens
+from convertkit.plugin import Context, Source
+from convertkit_plugins.metashape.document import is_enabled, label, parse, words
+from convertkit_plugins.metashape.sensors import sensor_lens
+
+
+def inspect(source: Source, context: Context) -> dict[str, Any]:
+    """Also of a chunk in which nothing is aligned, which `read` refuses."""
+    root = parse(source, context.limits)
+    chunk = _chunk(root, context.report)
+    photos = _posed_photos(chunk, context)
+    facts: dict[str, Any] = {"version": root.get("version")} if "version" in root.attrib else {}
+    facts |= {"count": len(photos), "images": len(photos)}
+    facts |= {"cameras": len(set(_lenses(chunk, photos))), "points": 0}
+    return facts | {"unaligned": sum(not _is_aligned(photo) for photo in _photos(chunk))}
+
+
+def read(source: Source, context: Context) -> CameraSet:
+    chunk = _chunk(parse(source, context.limits), context.report)
+    if not (photos := _posed_photos(chunk, context)):
+        raise InputError(
+            f"none of its {len(_photos(chunk)):,} photos is aligned and enabled; "
+            "run Align Photos in Metashape, and export the cameras again"
+        )
+    lenses, camera_ids = numbered(_lenses(chunk, photos))
+    poses = np.stack([_pose(photo) for photo in photos])
+    values.check_rotations(poses[:, :, :3], [f"<transform> of {label(each)}" for each in photos])
+    placements = _placements(chunk, photos, context)
+    for pose, photo in zip(poses, photos, strict=True):
+        placement = placements[photo.get("component_id")]
+        pose[:, :3], pose[:, 3] = placement.orthogonal @ pose[:, :3], placement.apply(pose[:, 3])
+    if np.abs(poses[:, :, 3]).max(1).min() > FAR_FROM_ORIGIN:
+        message = (
+            "the cameras are far from the origin, where a trainer's float32 is too coarse; "
+            "add --recenter, or --metashape-local for the chunk's own coordinates"
+        )
+        context.report.add("warning", "positions", message)
+    names = [values.path(photo.get("label"), f"the label of {label(photo)}") for photo in photos]
+    return CameraSet(
+        cameras=fit_lenses(lenses, richest, "COLMAP's camera models", context.report),
+        images=Images.from_centers(
+            axes=poses[:, :, :3],
+            centers=poses[:, :, 3],
+            names=with_extensions(names, source, context),
+            camera_ids=camera_ids,
+        ),
+    )
+
+
+def _chunk(root: Element, report: Report) -> Element:
+    chunks = [chunk for chunk in root.iter("chunk") if chunk.find("cameras") is not None]
+    if not chunks:
+        raise InputError("has no <chunk> with <cameras>; make it by File > Export > Export Cameras")
+    message = "chunks after the first that is enabled; export each on its own"
+    report.add("dropped", "images", message, len(chunks) - 1)
+    return max(chunks, key=is_enabled)
+
+
+def _photos(chunk: Element) -> list[Element]:
+    """Those in groups too. The keyframes of an animation are no photos."""
+    return [each for each in chunk.iterfind("cameras//camera") if each.get("type") != "keyframe"]
+
+
+def _is_aligned(photo: Element) -> bool:
+    return photo.find("transform") is not None
+
+
+def _posed_photos(chunk: Element, context: Context) -> list[Element]:
+    photos = _photos(chunk)
+    aligned = list(filter(_is_aligned, photos))
+    followers = sum(not _is_aligned(photo) and "master_id" in photo.attrib for photo in photos)
+    enabled = list(filter(is_enabled, aligned))
+    for what, count in {
+        "photos that Metashape did not align": len(photos) - len(aligned) - followers,
+        "photos of a multi-camera system that have no pose of their own": followers,
+        "photos that are disabled in Metashape": len(aligned) - len(enabled),
+    }.items():
+        context.report.add("dropped", "images", what, count)
+    if (wanted := context.options["component"]) is None:
+        return enabled
+    known = sorted({photo.get("component_id", "") for photo in enabled} - {""})
+    if str(wanted) not in known:
+        ids = ", ".join(known) or "none"
+        raise UnsupportedError(f"has no photos in component {wanted}; its components are: {ids}")
+    return [photo for photo in enabled if photo.get("component_id") == str(wanted)]
+
+
+def _lenses(chunk: Element, photos: list[Element]) -> list[Lens]:
+    sensors = {sensor.get("id"): sensor for sensor in chunk.iterfind("sensors/sensor")}
+    lenses: dict[str | None, Lens] = {}
+    for photo in photos:
+        if (key := photo.get("sensor_id")) not in sensors:
+            raise InputError(f"{label(photo)} has the sensor_id {key!r:.40}, which no sensor has")
+        if key not in lenses:
+            lenses[key] = sensor_lens(sensors[key])
+    return [lenses[photo.get("sensor_id")] for photo in photos]
+
+
+def _pose(photo: Element) -> NDArray[np.float64]:
+    """(3, 4): from camera to chunk."""
+    where = f"<transform> of {label(photo)}"
+    flat = values.numbers(words(photo, "transform"), where, 16)
+    return values.matrix([flat[start : start + 4] for start in range(0, 16, 4)], where, 4)
+
+
+def _placements(
+    chunk: Element, photos: list[Element], context: Context
+) -> dict[str | None, Similarity]:
+    """From each component to the world: by its own transform, or else by the chunk's."""
+    components = {each.get("id"): each for each in chunk.iterfind("components/component")}
+    keys = dict.fromkeys(photo.get("component_id") for photo in photos)
+    placed = {key for key in keys if len(components.get(key, chunk).findall("transform/*"))}
+    placed &= components.keys()
+    if context.options["local"]:
+        placed, chunk = set(), Element("chunk")
+    if len(keys) > 1 and len(placed) < len(keys):
+        message = "components that were aligned apart; choose one by --metashape-component ID"
+        context.report.add("warning", "positions", message, len(keys))
+    return {key: _similarity(components[key] if key in placed else chunk) for key in keys}
+
+
+def _similarity(owner: Element) -> Similarity:
+    def part(tag: str, default: list[float]) -> list[float]:
+        given = words(owner, f"transform/{tag}")
+        where = f"<{tag}> of the {owner.tag}"
+        return default if given is None else values.numbers(given, where, len(default))
+
+    rotation = np.reshape(part("rotation", np.eye(3).ravel().tolist()), (3, 3))
+    values.check_rotations(rotation[None], [f"<rotation> of the {owner.tag}"])
+    scale = values.positive(part("scale", [1.0])[0], f"<scale> of the {owner.tag}")
+    return Similarity(rotation, scale, np.array(part("translation", [0.0] * 3)))

@@ -1,0 +1,37 @@
+"""Undoes the turning, centring and scaling that nerfstudio applies before it trains."""
+
+from convertkit import CloudSequence, GaussianCloud
+from convertkit.containers import camera_values as values
+from convertkit.errors import InputError
+from convertkit.geometry.similarity import Similarity
+from convertkit.geometry.transform import transform_cloud
+from convertkit.plugin import Context
+
+
+def undo(
+    model: GaussianCloud | CloudSequence, location: str, context: Context
+) -> GaussianCloud | CloudSequence:
+    back = _dataparser_transform(location, context).inverse()
+    if isinstance(model, CloudSequence):
+        return model.map(lambda cloud: transform_cloud(cloud, back))
+    return transform_cloud(model, back)
+
+
+def _dataparser_transform(location: str, context: Context) -> Similarity:
+    """X′ = scale · (transform · X)"""
+    source = context.open(location)
+    if source.is_folder:
+        source = source.child("dataparser_transforms.json")
+    try:
+        document = values.record(source.json(context.limits), "the file")
+        if "transform" not in document:
+            raise InputError(
+                "has no 'transform'; give the dataparser_transforms.json that lies "
+                "beside the config.yml of the training run"
+            )
+        with values.located("transform"):
+            motion = Similarity.from_matrix(values.matrix(document["transform"], "transform", 4))
+        return motion.then(Similarity(scale=values.positive(document.get("scale"), "scale")))
+    except InputError as error:
+        error.file = source.name
+        raise
