@@ -49,6 +49,14 @@ def absolute(location: str) -> str:
     return str(Path(path).expanduser().absolute()) + "/" * path.endswith("/")
 
 
+def canonical(location: str) -> str:
+    """Equal for two spellings of one file or folder."""
+    path = as_path(location)
+    if path is None:
+        return shown(location).rstrip("/")
+    return os.path.realpath(Path(path).expanduser())
+
+
 def staging_name(relative: str) -> str:
     """The name of the hidden folder in which the output at this path is built."""
     name = posixpath.basename(relative)[:48]

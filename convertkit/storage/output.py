@@ -64,7 +64,7 @@ class Output(ABC):
     @property
     def _stale_in_order(self) -> list[PurePosixPath]:
         """An old index goes first, and numbered files from the end, so a rerun finds the rest."""
-        return sorted(reversed(self._stale), key=lambda stale: not self._stale[stale])
+        return sorted(self._stale, key=self._stale.__getitem__)[::-1]
 
     @property
     def _files_in_order(self) -> list[PurePosixPath]:
