@@ -14,6 +14,7 @@ from convertkit.pipeline.bridges import pick_frame
 from convertkit.pipeline.edits import Edit, apply_steps, parse_edits
 from convertkit.pipeline.inputs import Inputs
 from convertkit.pipeline.job import running
+from convertkit.pipeline.search import Goal
 from convertkit.pipeline.stats import statistics
 from convertkit.plugin import Fault
 from convertkit.report import Report
@@ -48,6 +49,8 @@ def write(
     *,
     preset: str | None = None,
     sh_degree: int | None = None,
+    target_psnr: float | None = None,
+    target_size: int | None = None,
     verify: bool = False,
     strict: bool = False,
     force: bool = False,
@@ -62,6 +65,7 @@ def write(
         preset=preset,
         edits=(),
         sh_degree=sh_degree,
+        goal=Goal.of(target_psnr, target_size),
         verify=verify,
         strict=strict,
         force=force,
@@ -80,6 +84,8 @@ def convert(
     edits: Iterable[Edit] = (),
     sh_degree: int | None = None,
     frame: int | None = None,
+    target_psnr: float | None = None,
+    target_size: int | None = None,
     verify: bool = False,
     strict: bool = False,
     force: bool = False,
@@ -98,6 +104,7 @@ def convert(
         preset=preset,
         edits=edits,
         sh_degree=sh_degree,
+        goal=Goal.of(target_psnr, target_size),
         verify=verify,
         strict=strict,
         force=force,

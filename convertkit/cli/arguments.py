@@ -1,6 +1,7 @@
 """The flags that several commands share, and the keywords of the API that they stand for."""
 
 import argparse
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -41,6 +42,8 @@ def add_conversion_flags(parser: argparse.ArgumentParser, registry: Registry) ->
     add("-f", "--force", action="store_true", help="replace an existing output")
     add("--sh-degree", type=int, metavar="N", help="keep SH up to this degree, 0 to 4")
     add("--frame", type=int, metavar="N", help="take one frame of a sequence, from 0")
+    add("--target-psnr", type=float, metavar="DB", help="the smallest output of this quality")
+    add("--target-size", type=_bytes, metavar="BYTES", help="the best output that fits, as in 5MB")
     add("--verify", action="store_true", help="read the output back and report each error")
     add("--strict", action="store_true", help="fail if more than quantisation would be lost")
     add_input_flags(parser)
@@ -54,6 +57,13 @@ def add_conversion_flags(parser: argparse.ArgumentParser, registry: Registry) ->
             **_edit_action(operation.name, operation.metavar if operation.parse else None),
         )
     add_format_options(parser, registry)
+
+
+def _bytes(text: str) -> int:
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmg])(i?))?b?", text.lower())
+    if not match:
+        raise argparse.ArgumentTypeError("expected a size such as 800000, 750kB, 5MB or 5MiB")
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmg".index(match[2] or " "))
 
 
 def _edit_action(name: str, metavar: str | None) -> dict[str, Any]:
@@ -127,7 +137,10 @@ def conversion_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `convertkit.convert` for the flags of `add_conversion_flags`."""
     names = ("source_format", "target_format", "preset", "sh_degree", "frame", "verify", "strict")
     return {
-        **{name: getattr(arguments, name) for name in (*names, "force")},
+        **{
+            name: getattr(arguments, name)
+            for name in (*names, "force", "target_psnr", "target_size")
+        },
         "edits": getattr(arguments, "edits", []),
         "limits": limits(arguments),
         **format_options(arguments),

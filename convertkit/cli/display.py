@@ -36,7 +36,7 @@ def errors_table(errors: Mapping[str, Deviation]) -> str:
     return table([("error", "worst", "rms", ""), *rows], "  ")
 
 
-def _contents(facts: Mapping[str, Any]) -> str:
+def contents(facts: Mapping[str, Any]) -> str:
     if facts["kind"] == "cameras":
         return f"{facts.get('images', 0):,} images, {facts.get('points', 0):,} points"
     frames = f"{facts['frames']:,} frames of " if "frames" in facts else ""
@@ -55,7 +55,7 @@ def print_summary(report: Report) -> None:
     if ratio:
         change = f" ({ratio:.1f}× smaller)" if ratio > 1 else f" ({1 / ratio:.1f}× larger)"
         change = "" if "(1.0×" in change else change
-    print(printable(f"{before['name']} -> {after['name']}: {_contents(after)}"))
+    print(printable(f"{before['name']} -> {after['name']}: {contents(after)}"))
     print(f"  {size(before['bytes'])} -> {size(after['bytes'])}{change} in {report.seconds:.2f} s")
     if not report.losses:
         print("  nothing dropped or clamped")

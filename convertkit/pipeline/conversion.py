@@ -11,6 +11,7 @@ from convertkit.pipeline.detect import output_format
 from convertkit.pipeline.edits import Edit, apply_steps, limit_sh, parse_edits, precheck
 from convertkit.pipeline.inputs import Inputs
 from convertkit.pipeline.job import Job
+from convertkit.pipeline.search import Goal, scale_option, stage_to_goal
 from convertkit.pipeline.settings import checked_options, preset_for, preset_options
 from convertkit.pipeline.writing import load_writer
 from convertkit.report import Report
@@ -26,6 +27,7 @@ class Request:
     preset: str | None
     edits: Iterable[Edit]
     sh_degree: int | None
+    goal: Goal | None
     verify: bool
     strict: bool
     force: bool
@@ -48,6 +50,8 @@ def run(request: Request, given: Inputs | Model, job: Job) -> Report:
             holds = format.capabilities(job.for_format(format).options)
             limited = replace(holds, sh_degree=min(holds.sh_degree, preset.sh_degree))
             format = replace(format, holds=limited)
+    if request.goal:
+        scale_option(request.goal, format, job)
     with output:
         load_writer(format, output.name)
         if isinstance(given, Inputs):
@@ -59,7 +63,10 @@ def run(request: Request, given: Inputs | Model, job: Job) -> Report:
         if sh_degree is not None:
             model = limit_sh(model, sh_degree, job)
         delivery = Delivery(output, format, request.verify, request.strict)
-        delivery.stage(model, job)
+        if request.goal:
+            stage_to_goal(model, request.goal, delivery, job)
+        else:
+            delivery.stage(model, job)
         delivery.publish(job)
     if isinstance(given, Inputs):
         job.report.input["bytes"] = given.bytes_read()  # only now: frames load as they are written

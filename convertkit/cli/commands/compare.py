@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _print_summary(comparison: Comparison) -> None:
     for label, facts in (("A", comparison.a), ("B", comparison.b)):
-        print(display.printable(f"{label}: {facts['name']}: {display._contents(facts)}"))
+        print(display.printable(f"{label}: {facts['name']}: {display.contents(facts)}"))
     print(f"  PSNR {comparison.psnr:.2f} dB, SSIM {comparison.ssim:.5f}, {comparison.views} views")
     if len(comparison.frame_psnr) > 1:
         print(f"  lowest: {_lowest(comparison)}")

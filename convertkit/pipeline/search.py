@@ -1,0 +1,148 @@
+"""Finds the setting on a format's quality scale that just meets a goal."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from convertkit.errors import UnsupportedError, UsageError
+from convertkit.model import GaussianCloud, Model
+from convertkit.pipeline.bridges import bridge
+from convertkit.pipeline.delivery import Delivery
+from convertkit.pipeline.job import Job
+from convertkit.pipeline.settings import flag
+from convertkit.pipeline.verify import read_back
+from convertkit.plugin import Format, Option
+from convertkit.report import Report
+from convertkit.runtime import task
+
+_MOST_TRIALS = 10
+
+
+@dataclass(frozen=True)
+class Goal:
+    """At least `psnr` decibels, or at most `size` bytes."""
+
+    psnr: float | None
+    size: int | None
+
+    def __post_init__(self) -> None:
+        if self.psnr is not None and self.size is not None:
+            raise UsageError("give --target-psnr or --target-size, not both")
+        if not 0 < (self.psnr or self.size or 0) < math.inf:
+            raise UsageError(f"{self.flag} must be a number above 0")
+
+    @classmethod
+    def of(cls, psnr: float | None, size: int | None) -> "Goal | None":
+        return None if psnr is None and size is None else cls(psnr, size)
+
+    @property
+    def flag(self) -> str:
+        return "--target-size" if self.psnr is None else "--target-psnr"
+
+    def margin(self, reached: float) -> float:
+        """At least 0 where the goal is met; up to 1 (1 dB, or 3% of the size) is close enough."""
+        if self.psnr is not None:
+            return reached - self.psnr
+        assert self.size
+        return math.log(self.size / reached) / 0.03
+
+    def text(self, value: float) -> str:
+        return f"{value:,.0f} bytes" if self.psnr is None else f"{value:.2f} dB"
+
+
+def scale_option(goal: Goal, format: Format, job: Job) -> Option:
+    """The option that the search sets, or the reason why there can be no search."""
+    if format.quality is None or (goal.psnr is not None and not format.reader):
+        names = ", ".join(each.name for each in job.registry.formats.values() if each.quality)
+        raise UsageError(f"{goal.flag} needs a format with a quality scale: {names}")
+    option = next(each for each in format.options if each.name == format.quality.option)
+    if format.option_key(option) in job.settings:
+        raise UsageError(f"{goal.flag} chooses {flag(format.option_key(option))}; give only one")
+    return option
+
+
+def stage_to_goal(model: Model, goal: Goal, delivery: Delivery, job: Job) -> None:
+    """Leave the chosen output staged, and its notes in the job's report."""
+    format, scale = delivery.format, delivery.format.quality
+    assert scale
+    option = scale_option(goal, format, job)
+    key = format.option_key(option)
+    measure = _measurer(model, goal, delivery, job)
+    # A position runs from 0, where the goal is hardest to meet, to 1, where it is easiest.
+    hard, easy = (scale.worst, scale.best) if goal.psnr else (scale.best, scale.worst)
+    reached: dict[float, float] = {}
+
+    def setting(position: float) -> float:
+        return round(hard + position * (easy - hard), None if option.type is int else 2)
+
+    def stage(value: float, report: Report, verify: bool) -> None:
+        delivery.output.restart()
+        trial = replace(job, settings={**job.settings, key: value}, report=report)
+        replace(delivery, verify=verify, strict=False).stage(model, trial)
+
+    value = setting(0.5) if option.default is None else option.default
+    while value not in reached and len(reached) < _MOST_TRIALS:
+        with task(f"trying {flag(key)} {value:g}"):
+            stage(value, report := Report(), verify=False)
+            reached[value] = measure(report)
+        margins = {(v - hard) / (easy - hard): goal.margin(r) for v, r in reached.items()}
+        if 0 <= goal.margin(reached[value]) <= 1:
+            break
+        value = setting(_next_position(margins, 1 / abs(easy - hard) if option.type is int else 0))
+
+    met = [value for value in reached if goal.margin(reached[value]) >= 0]
+    if not met:
+        best = max(reached, key=lambda value: goal.margin(reached[value]))
+        raise UnsupportedError(
+            f"{goal.text(goal.psnr or goal.size or 0)} cannot be reached; the best is "
+            f"{goal.text(reached[best])}, at {flag(key)} {best:g}",
+            delivery.output.name,
+        )
+    chosen = min(met, key=lambda value: goal.margin(reached[value]))
+    if chosen != list(reached)[-1] or delivery.verify:
+        stage(chosen, report := Report(), delivery.verify)
+    for note in report.notes:
+        job.report.add(note.kind, note.subject, note.message, note.count)
+    job.report.output, job.report.errors = report.output, report.errors
+    figure = {"psnr" if goal.psnr else "bytes": reached[chosen]}
+    job.report.details |= report.details | {
+        "target": {"option": key, "value": chosen, **figure, "trials": len(reached)}
+    }
+    job.report.add("info", "target", f"{flag(key)} {chosen:g} reaches {goal.text(reached[chosen])}")
+
+
+def _measurer(model: Model, goal: Goal, delivery: Delivery, job: Job) -> Callable[[Report], float]:
+    if goal.psnr is None:
+        return lambda report: float(report.output["bytes"])
+    from convertkit.comparison.reference import Reference
+
+    cloud = bridge(model, "cloud", job.unreported())
+    assert isinstance(cloud, GaussianCloud)
+    with task("rendering the input"):
+        reference = Reference(cloud)
+
+    def psnr(_report: Report) -> float:
+        found = read_back(delivery.output.staged_source(), delivery.format, job)
+        still = bridge(found, "cloud", job.unreported())
+        assert isinstance(still, GaussianCloud)
+        # A dropped origin is reported by itself; it must not move the scene out of the picture.
+        return reference.psnr(still if any(still.origin) else still.replace(origin=cloud.origin))
+
+    return psnr
+
+
+def _next_position(margins: dict[float, float], step: float) -> float:
+    """Where the margin should be ½, by the secant, and strictly inside what is still open."""
+    low = max((at for at, margin in margins.items() if margin < 0), default=None)
+    high = min((at for at, margin in margins.items() if margin >= 0), default=None)
+    (before, earlier), (last, latest) = ([*margins.items()] * 2)[-2:]
+    # Until two trials tell more, a scale is taken to span about 45 dB, or a factor of 4 in size.
+    slope = (latest - earlier) / (last - before) if last != before else 45
+    guess = last + (0.5 - latest) / max(slope, 1e-3)
+    if low is not None and high is not None and not low < guess < high:
+        guess = (low + high) / 2
+    if low is not None:
+        guess = max(guess, low + step)
+    if high is not None:
+        guess = min(guess, high - step)
+    return min(max(guess, 0), 1)
