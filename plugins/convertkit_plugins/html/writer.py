@@ -13,7 +13,7 @@ from convertkit.plugin import Context, Sink
 from convertkit.render.framing import Framing
 from convertkit.render.options import BLACK
 from convertkit_plugins.html import page
-from convertkit_plugins.html.harmonics import encode_harmonics
+from convertkit_plugins.html.harmonics import split_harmonics
 
 PHONE_BYTES = 50_000_000
 """A browser holds embedded data several times over as it loads; past this, a phone may give up."""
@@ -83,14 +83,13 @@ def _is_stored(clip: CloudSequence) -> bool:
 
 
 def _still(cloud: GaussianCloud, context: Context) -> Contents:
-    records = cloud.limited_to_sh_degree(0).replace(render_mode="plain")
-    data = {"splat": context.encode(records, "splat", splat_order="input")}
-    channel_bytes = 0
+    data, records, channel_bytes = {}, cloud.replace(render_mode="plain"), 0
     if cloud.sh_degree:
-        table = encode_harmonics(cloud, context.report)
+        records, table = split_harmonics(records, context.report)
         data["harmonics"], channel_bytes = table.reshape(-1).data, table.shape[2]
     elif not context.options["sh"] and any(note.subject == "sh" for note in context.report.losses):
         context.report.add("info", "sh", "--html-sh keeps view-dependent colour in the page")
+    data["splat"] = context.encode(records, "splat", splat_order="input")
     return Contents(data, {"count": len(cloud), **_shading(cloud, channel_bytes)})
 
 

@@ -28,6 +28,10 @@ export async function request(url, options) {
   return response;
 }
 
+export function brokeOff() {
+  throw new Error("Could not load the data: the connection broke off.");
+}
+
 /** The embedded data of this name, as a Blob. It comes in pieces, as a string's length is capped. */
 export function embedded(name) {
   const pieces = [...document.getElementsByClassName(name)].map((piece) => {

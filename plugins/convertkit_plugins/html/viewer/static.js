@@ -1,18 +1,18 @@
 // The entry point of a page that shows one scene.
 
-import { embedded, fail, request, settings } from "./page.js";
+import { brokeOff, embedded, fail, request, settings } from "./page.js";
 import { createStage } from "./stage.js";
 
 async function load(name, bytesPerSplat) {
   const url = settings.urls[name];
-  const data = await (url ? await request(url) : embedded(name)).arrayBuffer();
+  const data = await (url ? await request(url) : embedded(name)).arrayBuffer().catch(brokeOff);
   if (data.byteLength !== settings.count * bytesPerSplat) {
     throw new Error("The data is incomplete, or belongs to another page.");
   }
   return data;
 }
 
-/** Pad each channel's scale byte and coefficients to the 16 bytes that a shader fetches at once. */
+/** Pad each channel's leading byte and coefficients to the 16 bytes that a shader fetches at once. */
 async function loadHarmonics(stride) {
   if (!stride) return new Uint32Array(4);
   const stored = new Uint8Array(await load("harmonics", 3 * stride));

@@ -1,7 +1,7 @@
 // Readers of a file's bytes. Each is `read({ offset, len }, signal, onProgress)`, which gives a
 // Uint8Array of the span, and passes each longer prefix of it to `onProgress` as it arrives.
 
-import { request } from "../page.js";
+import { brokeOff, request } from "../page.js";
 
 /** Enough for the header of most clips, and for the whole of a small one. */
 const FIRST_BYTES = 65536;
@@ -17,9 +17,6 @@ export function blobReader(blob) {
 export async function urlReader(url) {
   const ask = (start, end, signal) =>
     request(url, { headers: { Range: `bytes=${start}-${end - 1}` }, signal });
-  const brokeOff = () => {
-    throw new Error(`Could not load ${url}: the connection broke off.`);
-  };
   const opening = await ask(0, FIRST_BYTES);
   const head = await opening.blob().catch(brokeOff);
   if (opening.status !== 206 || head.size < FIRST_BYTES) return blobReader(head);

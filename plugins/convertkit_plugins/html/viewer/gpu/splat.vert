@@ -26,7 +26,7 @@ vec3 unrotate(vec4 q, vec3 v) {
   return v + 2. * cross(q.yzw, cross(q.yzw, v) - q.x * v);
 }
 
-// The view-dependent colour along d; harmonics.py gives the layout.
+// What a record's colour lacks along d; harmonics.py gives the layout.
 vec3 shade(vec3 d) {
   float x = d.x, y = d.y, z = d.z, xx = x * x, yy = y * y, zz = z * z;
   mat4 basis = mat4(
@@ -41,7 +41,7 @@ vec3 shade(vec3 d) {
     uvec4 words = fetch(harmonics, 3u * index + c);
     // Flipping the top bit turns a signed byte into one offset by 128.
     for (int k = 0; k < 4; k++) sum[c] += dot(basis[k], bytes(words[k] ^ 0x80808080u) - 128.);
-    sum[c] *= exp2(bytes(words.x).x / 8. - 24.);
+    sum[c] = sum[c] * exp2(float(words.x >> 3 & 31u) / 2. - 16.) + float(words.x & 7u) - 3.;
   }
   return sum;
 }

@@ -39,7 +39,7 @@ fn shade(index: u32, d: vec3f) -> vec3f {
   for (var c = 0u; c < 3; c++) {
     let words = harmonics[3 * index + c];
     for (var k = 0; k < 4; k++) { sum[c] += dot(basis[k], unpack4x8snorm(words[k])); }
-    sum[c] *= 127 * exp2(f32(words.x & 255) / 8 - 24);
+    sum[c] = sum[c] * 127 * exp2(f32((words.x >> 3) & 31) / 2 - 16) + f32(words.x & 7) - 3;
   }
   return sum;
 }

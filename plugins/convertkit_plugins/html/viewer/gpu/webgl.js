@@ -7,6 +7,21 @@ import vertexShader from "./splat.vert" with { type: "text" };
 const ROW_TEXELS = 4096; // as in splat.vert
 const ROW_WORDS = 4 * ROW_TEXELS;
 
+/** A function that gives a framebuffer of half floats, of a canvas's size. */
+function halfFloatTarget(gl) {
+  const { FRAMEBUFFER, RENDERBUFFER } = gl;
+  const [framebuffer, storage] = [gl.createFramebuffer(), gl.createRenderbuffer()];
+  gl.bindRenderbuffer(RENDERBUFFER, storage);
+  gl.bindFramebuffer(FRAMEBUFFER, framebuffer);
+  gl.framebufferRenderbuffer(FRAMEBUFFER, gl.COLOR_ATTACHMENT0, RENDERBUFFER, storage);
+  let size;
+  return ({ width, height }) => {
+    if (size !== `${width} ${height}`) gl.renderbufferStorage(RENDERBUFFER, gl.RGBA16F, width, height);
+    size = `${width} ${height}`;
+    return framebuffer;
+  };
+}
+
 export function createWebGL(canvas, count, harmonics) {
   const gl = canvas.getContext("webgl2", { alpha: false, antialias: false, depth: false });
   if (!gl) throw new Error("This page needs WebGL2 or WebGPU, and this browser offers neither.");
@@ -60,6 +75,9 @@ export function createWebGL(canvas, count, harmonics) {
   gl.enableVertexAttribArray(0);
   gl.vertexAttribIPointer(0, 1, gl.UNSIGNED_INT, 0, 0);
   gl.vertexAttribDivisor(0, 1);
+  // Harmonics make colours above 1, which eight bits would clip at every layer.
+  const halfFloats =
+    settings.harmonicBytes && gl.getExtension("EXT_color_buffer_float") && halfFloatTarget(gl);
   gl.enable(gl.BLEND);
   gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
   gl.clearColor(...settings.background, 1);
@@ -73,9 +91,14 @@ export function createWebGL(canvas, count, harmonics) {
     setOrder: (order) => gl.bufferData(gl.ARRAY_BUFFER, order, gl.DYNAMIC_DRAW),
     draw(view, visible) {
       gl.bufferData(gl.UNIFORM_BUFFER, view, gl.DYNAMIC_DRAW);
-      gl.viewport(0, 0, canvas.width, canvas.height);
-      gl.clear(gl.COLOR_BUFFER_BIT);
+      const { DRAW_FRAMEBUFFER, COLOR_BUFFER_BIT } = gl;
+      const area = [0, 0, canvas.width, canvas.height];
+      gl.bindFramebuffer(gl.FRAMEBUFFER, halfFloats ? halfFloats(canvas) : null);
+      gl.viewport(...area);
+      gl.clear(COLOR_BUFFER_BIT);
       gl.drawArraysInstanced(gl.TRIANGLE_STRIP, 0, 4, visible);
+      gl.bindFramebuffer(DRAW_FRAMEBUFFER, null);
+      if (halfFloats) gl.blitFramebuffer(...area, ...area, COLOR_BUFFER_BIT, gl.NEAREST);
     },
   };
 }

@@ -9,7 +9,8 @@ export async function createWebGPU(canvas, count, harmonics) {
   const requiredLimits = { maxBufferSize, maxStorageBufferBindingSize };
   const device = await adapter.requestDevice({ requiredLimits });
   const { queue } = device;
-  const format = navigator.gpu.getPreferredCanvasFormat();
+  // Harmonics make colours above 1, which eight bits would clip at every layer.
+  const format = settings.harmonicBytes ? "rgba16float" : navigator.gpu.getPreferredCanvasFormat();
   const module = device.createShaderModule({ code });
   const over = { operation: "add", srcFactor: "one", dstFactor: "one-minus-src-alpha" };
   const pipeline = await device.createRenderPipelineAsync({
@@ -33,8 +34,11 @@ export async function createWebGPU(canvas, count, harmonics) {
   if (refusal) throw refusal;
   queue.writeBuffer(buffers[3], 0, harmonics);
 
-  const context = canvas.getContext("webgpu");
-  context.configure({ device, format });
+  // A canvas cannot change its kind of context, so a spare one shows first that this will work.
+  const [, context] = [canvas.cloneNode(), canvas].map((each) => {
+    each.getContext("webgpu").configure({ device, format });
+    return each.getContext("webgpu");
+  });
   device.onuncapturederror = (event) => fail(event.error);
   device.lost.then(() => say("The GPU was lost; reload the page."));
 

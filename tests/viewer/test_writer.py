@@ -1,0 +1,140 @@
+"""What is written, without a browser."""
+
+import base64
+import json
+import re
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+import convertkit
+from convertkit import CloudSequence
+from convertkit_plugins.html import bundle, page, writer
+from tests.support.clouds import notes, random_cloud, with_value
+
+
+class Parsed(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.texts = [], {}
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.name = dict(attributes).get("id") or dict(attributes).get("class") or tag
+
+    def handle_endtag(self, tag):
+        self.name = None
+
+    def handle_data(self, data):
+        self.texts.setdefault(getattr(self, "name", None), []).append(data)
+
+    def data(self, name):
+        return b"".join(map(base64.b64decode, self.texts.get(name, [])))
+
+    @property
+    def settings(self):
+        return json.loads(self.texts["settings"][0])
+
+
+@pytest.fixture
+def clip_file(tmp_path):
+    frames = CloudSequence.of([random_cloud(50, 0, seed) for seed in range(3)])
+    # Settings that writing it again would not choose.
+    convertkit.write(frames, tmp_path / "clip.splat4d", splat4d_gop=2)
+    return tmp_path / "clip.splat4d"
+
+
+def test_the_payload_is_the_splat_file_in_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr(page, "PIECE_BYTES", 3000)
+    report = convertkit.write(random_cloud(), tmp_path / "a.html")
+    convertkit.write(random_cloud(), tmp_path / "a.splat")
+    parsed = Parsed(tmp_path / "a.html")
+    assert len(parsed.texts["splat"]) == 4
+    assert parsed.data("splat") == (tmp_path / "a.splat").read_bytes()
+    assert "sh" in notes(report, "dropped")
+    assert any("--html-sh" in note.message for note in report.notes)
+
+
+def test_the_shell_of_a_static_page_is_under_20_kb_and_names_no_address(tmp_path):
+    convertkit.write(random_cloud(1), tmp_path / "a.html", html_sh=True, html_credit="x" * 200)
+    assert (tmp_path / "a.html").stat().st_size < 20_000
+    assert not re.search("https?:|WebAssembly", (tmp_path / "a.html").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("degree", [1, 2, 3])
+def test_harmonics_keep_their_precision_beside_an_outlier_and_colours_their_range(tmp_path, degree):
+    cloud = with_value(random_cloud(sh_degree=degree), "sh_rest", (0, 0, 0), 30)
+    cloud = with_value(cloud, "sh_dc", 1, (-9, 2, 12))
+    report = convertkit.write(cloud, tmp_path / "a.html", html_sh=True)
+    assert not report.losses
+    parsed = Parsed(tmp_path / "a.html")
+    table = np.frombuffer(parsed.data("harmonics"), "u1").reshape(300, 3, -1)
+    rest = table[..., 1:].view("i1") * 2 ** ((table[..., :1] >> 3) / 2 - 16)
+    largest = np.abs(cloud.sh_rest).max(2, keepdims=True)
+    assert (np.abs(rest - cloud.sh_rest) <= np.maximum(largest / 179, 1e-5)).all()
+    colors = np.frombuffer(parsed.data("splat"), "u1").reshape(300, 32)[:, 24:27] / 255
+    np.testing.assert_allclose(colors + (table[..., 0] & 7) - 3, cloud.colors, atol=0.501 / 255)
+
+
+def test_what_a_page_cannot_show_is_reported(tmp_path):
+    cloud = with_value(random_cloud(sh_degree=4, render_mode="2dgs"), "sh_rest", (0, 0, 0), 500)
+    cloud = with_value(with_value(cloud, "positions", 5, np.nan), "sh_dc", (1, 1), 40)
+    report = convertkit.write(cloud, tmp_path / "a.html", html_sh=True)
+    assert notes(report, "dropped") == {"sh": None, "render_mode": None, "invalid_splats": 1}
+    assert notes(report, "clamped") == {"sh": 1, "color": 1}
+
+
+def test_the_users_text_stays_text(tmp_path, clip_file):
+    text = "</title></script><img src=x> \"é\" & 'q' $script <!--"
+    convertkit.convert(clip_file, tmp_path / "plain.html")
+    convertkit.convert(
+        clip_file, tmp_path / "a.html", html_title=text, html_credit=text, html_url=text
+    )
+    parsed = Parsed(tmp_path / "a.html")
+    assert parsed.texts["title"] == parsed.texts["h1"] == parsed.texts["credit"] == [text]
+    assert parsed.settings["urls"] == {"splat4d": text}
+    assert [*parsed.tags, "script"] == Parsed(tmp_path / "plain.html").tags
+
+
+def test_a_page_too_large_for_a_phone_names_the_remedy(tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "PHONE_BYTES", 25_000)
+    [warning] = convertkit.write(random_cloud(sh_degree=0), tmp_path / "a.html").notes
+    assert warning.kind == "warning"
+    assert "phone" in warning.message and "--html-beside" in warning.message
+    report = convertkit.write(random_cloud(), tmp_path / "b c.html", html_beside=True)
+    assert not notes(report, "warning")
+    assert (tmp_path / "b c.html.splat").stat().st_size == 300 * 32
+    assert Parsed(tmp_path / "b c.html").settings["urls"] == {"splat": "b%20c.html.splat"}
+
+
+def test_a_clip_is_embedded_as_it_is_unless_edited(tmp_path, clip_file):
+    convertkit.convert(clip_file, tmp_path / "a.html")
+    assert Parsed(tmp_path / "a.html").data("splat4d") == clip_file.read_bytes()
+    convertkit.convert(clip_file, tmp_path / "b.html", edits=[("translate", (10, 0, 0))])
+    moved = convertkit.read(Parsed(tmp_path / "b.html").data("splat4d"))
+    assert moved[2].positions[:, 0].min() > 8
+
+
+def test_a_clip_page_carries_the_decoders_licence(tmp_path, clip_file):
+    convertkit.convert(clip_file, tmp_path / "a.html")
+    assert bundle.source("vendor/fzstd/LICENSE") in (tmp_path / "a.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("count", "flags", "status", "cause"),
+    [
+        (0, [], 1, "no splats"),
+        (9, ["--html-url", "a.splat4d"], 2, "needs the input to be the .splat4d"),
+        (9, ["--html-url", "a.splat4d", "--html-beside"], 2, "give one"),
+        (9, ["--html-background", "transparent"], 2, "must be opaque"),
+        (9, ["--html-distance", "inf"], 2, "--html-distance"),
+        (9, ["--html-azimuth", "nan"], 2, "--html-azimuth"),
+    ],
+)
+def test_bad_settings_write_nothing(cli, tmp_path, count, flags, status, cause):
+    convertkit.write(random_cloud(count), tmp_path / "a.ply")
+    outcome = cli(tmp_path / "a.ply", tmp_path / "a.html", *flags)
+    assert outcome.status == status and cause in outcome.err
+    assert [path.name for path in tmp_path.iterdir()] == ["a.ply"]
