@@ -71,9 +71,10 @@ def read(source: Source, context: Context) -> GaussianCloud:
     bounds = read_bounds(source, header, layout)
     vertices = read_rows(source, header, "vertex")
     sh = read_rows(source, header, "sh") if layout.sh_degree else None
+    # The largest first, so that it is the small arrays that go to disk if some must.
+    rest = allocate((count, 3, REST_COUNTS[layout.sh_degree]))
     positions, log_scales, dc = (allocate((count, 3)) for _ in range(3))
     rotations, logits = allocate((count, 4)), allocate(count)
-    rest = allocate((count, 3, REST_COUNTS[layout.sh_degree]))
 
     @np.errstate(all="ignore")
     def decode(rows: slice) -> None:
@@ -126,8 +127,8 @@ def _decode_sh(codes: NDArray[np.uint8], out: NDArray[np.float32]) -> None:
 
 def _report_unread(source: Source, header: Header, layout: Layout, report: Report) -> None:
     used = {element.name: element for element in layout.elements}
-    others = [name for name, each in header.elements.items() if name not in used and each.count]
-    if others:
+    filled = [name for name, each in header.elements.items() if each.count and each.declarations]
+    if others := [name for name in filled if name not in used]:
         report.add("dropped", "elements", f"the PLY elements {', '.join(others)}")
     for name, needed in used.items():
         element = header.elements[name]

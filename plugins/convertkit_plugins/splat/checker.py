@@ -1,4 +1,4 @@
-"""Finds what is wrong with a `.splat` file. With no header, its values are all there is to judge."""
+"""Finds what is wrong with a `.splat`. With no header, there are only values to judge."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """SPZ, Niantic's format: fixed-point arrays under gzip or zstd."""
 
-import zlib
-
 from convertkit.plugin import Capabilities, Format, Option, QualityScale, Source, hookimpl
 
 MAGIC = b"NGSP"
@@ -15,6 +13,8 @@ FRAMES = tuple(
 def _is_spz(source: Source) -> bool:
     if not source.head.startswith(GZIP_MAGIC):
         return source.head.startswith(MAGIC)
+    import zlib
+
     try:
         return zlib.decompressobj(31).decompress(source.head, len(MAGIC)) == MAGIC
     except zlib.error:
@@ -33,7 +33,7 @@ SPZ = Format(
         Option(
             "version",
             "the version to write: 2 opens everywhere but has coarse rotations, "
-            "4 is smallest but opens in the fewest viewers",
+            "4 is smaller for large scenes but opens in the fewest viewers",
             type=int,
             default=3,
             choices=(2, 3, 4),
@@ -75,6 +75,13 @@ SPZ = Format(
             "keep the input's order, or put neighbours together, which makes the file smaller",
             default="input",
             choices=("input", "spatial"),
+        ),
+        Option(
+            "relabel-axes",
+            "reverse two of a splat's own axes where that makes version 2's rotation more "
+            "precise; the shapes stay, the quaternions change",
+            type=bool,
+            default=False,
         ),
     ),
     quality=QualityScale("sh-bits", worst=1, best=8),

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from zlib_ng import zlib_ng
 
-from convertkit.runtime import blocks, thread_count, thread_map
+from convertkit.runtime import blocks, task, thread_count, thread_map
 from convertkit_plugins.spz.header import Header
 from convertkit_plugins.spz.payload import V4_HEADER_BYTES, V4_TABLE_ENTRY
 
@@ -17,6 +17,7 @@ Encoder = Callable[[str, slice], bytes]
 _PIECE_BYTES = 1 << 20
 _SAMPLE_BYTES = 1 << 16
 _STRATEGIES = (zlib_ng.Z_HUFFMAN_ONLY, zlib_ng.Z_RLE, zlib_ng.Z_DEFAULT_STRATEGY)  # fastest first
+_MOST_ZSTD_WORKERS = 4  # each takes about 80 MB
 # No name, no time and an unknown system, so that the bytes are the same everywhere.
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 _LAST_BLOCK = b"\x03\x00"
@@ -27,13 +28,12 @@ def _pieces(header: Header, name: str) -> list[slice]:
 
 
 def _deflate(plain: bytes, strategy: int) -> bytes:
-    deflater = zlib_ng.compressobj(6, wbits=-15, memLevel=9, strategy=strategy)
+    deflater = zlib_ng.compressobj(5, wbits=-15, memLevel=9, strategy=strategy)
     return deflater.compress(plain) + deflater.flush(zlib_ng.Z_SYNC_FLUSH)
 
 
 def _best_strategy(plain: bytes) -> int:
-    """The fastest that packs a sample about as well as any: most arrays repeat too little to
-    repay a search for matches."""
+    """The fastest that packs a sample about as well as any. Few arrays repay a match search."""
     sample = plain[:_SAMPLE_BYTES]
     sizes = {strategy: len(_deflate(sample, strategy)) for strategy in _STRATEGIES}
     return next(each for each, size in sizes.items() if size <= 1.005 * min(sizes.values()))
@@ -64,14 +64,17 @@ def write_streams(file: BinaryIO, header: Header, encode: Encoder, extensions: b
     start = replace(header, streams=len(header.widths)).pack() + struct.pack("<I", table_offset)
     file.write(start.ljust(V4_HEADER_BYTES, b"\0") + extensions)
     file.write(bytes(V4_TABLE_ENTRY.size * len(header.widths)))
+    # zstd gives the same bytes for any number of workers from 1 up.
+    workers = min(thread_count(), _MOST_ZSTD_WORKERS)
+    compressor = zstandard.ZstdCompressor(12, threads=workers, write_checksum=True)
     table = b""
-    for name, width in header.widths.items():
-        # zstd gives the same bytes for any number of workers from 1 up.
-        compressor = zstandard.ZstdCompressor(9, threads=thread_count(), write_checksum=True)
-        stream, offset = compressor.compressobj(header.count * width), file.tell()
-        for rows in _pieces(header, name):
-            file.write(stream.compress(encode(name, rows)))
-        file.write(stream.flush())
-        table += V4_TABLE_ENTRY.pack(file.tell() - offset, header.count * width)
+    with task("writing SPZ", header.array_bytes) as advance:
+        for name, width in header.widths.items():
+            stream, offset = compressor.compressobj(header.count * width), file.tell()
+            for rows in _pieces(header, name):
+                file.write(stream.compress(plain := encode(name, rows)))
+                advance(len(plain))
+            file.write(stream.flush())
+            table += V4_TABLE_ENTRY.pack(file.tell() - offset, header.count * width)
     file.seek(table_offset)
     file.write(table)

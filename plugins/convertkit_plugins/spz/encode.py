@@ -60,7 +60,12 @@ def _unit_xyzw(rotations: Floats) -> Floats:
     return np.ascontiguousarray(components / np.sqrt(squares))
 
 
-def rotations_v2(rotations: Floats) -> Bytes:
+def rotations_v2(rotations: Floats, relabel_axes: bool) -> Bytes:
+    if relabel_axes:
+        # A half turn about a splat's own x, y or z swaps that component with w, which readers
+        # derive from the other three: well when it is large, badly when it is near 0.
+        half_turns = np.eye(4)[np.abs(rotations).argmax(1)]
+        rotations = quaternions.multiply(rotations, half_turns).astype(np.float32)
     unit = _unit_xyzw(rotations)
     factor = np.where(unit[3] < 0, np.float32(-127.5), np.float32(127.5))
     return np.ascontiguousarray(_to_bytes(unit[:3] * factor + np.float32(127.5))[0].T)

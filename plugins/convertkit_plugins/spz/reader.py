@@ -63,7 +63,7 @@ def read(source: Source, context: Context) -> GaussianCloud:
 
 
 def read_stored(payload: Payload, context: Context) -> tuple[GaussianCloud, dict[int, bytes], int]:
-    """The splats in the file's own axes, the extensions, and the count of bytes that are neither."""
+    """The splats in the file's own axes, the extensions, and how many bytes are neither."""
     header = payload.header
     payload.check_size()
     context.limits.check("splats", header.count)

@@ -97,7 +97,7 @@ def _encoder(cloud: GaussianCloud, header: Header, context: Context) -> Encoder:
                 levels = encode.scales(of(cloud.log_scales))
                 result = counted(levels, "scales", "log scales outside −10…5.94")
             case "rotations" if header.version < 3:
-                result = encode.rotations_v2(of(cloud.rotations))
+                result = encode.rotations_v2(of(cloud.rotations), context.options["relabel-axes"])
             case "rotations":
                 result = encode.rotations_v3(of(cloud.rotations))
             case _:
