@@ -11,7 +11,17 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.render.lanes import Lanes, bits_above, exp2, if_above, load, lowest_bit, store
+from convertkit.render.lanes import (
+    Lanes,
+    aligned,
+    bit_count,
+    bits_above,
+    exp2,
+    if_above,
+    load,
+    lowest_bit,
+    store,
+)
 from convertkit.runtime.kernels import BOOL, INT, inline, kernel, reads, writes
 
 Floats: TypeAlias = NDArray[np.float32]
@@ -26,12 +36,12 @@ _DENSEST = math.log2(0.99)
 _OPAQUE = 1e-4
 # The 2DGS trainers' low-pass filter, exp(−r²), in base 2.
 _DISC_FILTER = math.log2(math.e)
+_FEW_CELLS = 4
 _FIRST_COLUMN = 0x0101_0101_0101_0101
 
-_CELL_X, _CELL_Y = (4.0 * each.ravel() + 2 for each in np.meshgrid(range(8), range(8)))
-_LANE_X, _LANE_Y = (each.ravel() - 1.5 for each in np.meshgrid(range(4), range(4)))
-_CELL_CENTERS = np.array([_CELL_X, _CELL_Y], np.float32)
-_PIXEL_CENTERS = np.stack([_CELL_X[:, None] + _LANE_X, _CELL_Y[:, None] + _LANE_Y], 1).astype("f4")
+# The centres of a tile's cells, and of a cell's pixels about its own centre.
+_CELL_Y, _CELL_X = (4 * np.indices((8, 8)).reshape(2, 64) + 2).astype(np.float32)
+_LANE_Y, _LANE_X = (np.indices((4, 4)).reshape(2, 16) - 1.5).astype(np.float32)
 
 
 @inline
@@ -58,7 +68,7 @@ def _touched_cells(x: float, y: float, a: float, b: float, d: float, level: floa
     """The cells in which a footprint may reach the faintest α: far fewer than in a needle's box."""
     cells = 0
     for first in range(0, 64, 16):
-        dx, dy = load(_CELL_CENTERS, first) - x, load(_CELL_CENTERS, 64 + first) - y
+        dx, dy = load(_CELL_X, first) - x, load(_CELL_Y, first) - y
         u = _beyond(a * dx + b * dy, np.float32(1.5) * (abs(a) + abs(b)))
         v = _beyond(d * dy, np.float32(1.5) * d)
         cells |= bits_above(level - u * u - v * v, _FAINTEST) << first
@@ -73,13 +83,14 @@ def _blend(
     a, b, c, d = batch[slot, 2], batch[slot, 3], batch[slot, 4], batch[slot, 5]
     e, f, level = batch[slot, 6], batch[slot, 7], batch[slot, 8]
     red, green, blue = batch[slot, 9], batch[slot, 10], batch[slot, 11]
-    if not discs:
+    if not discs and bit_count(cells) > _FEW_CELLS:
         cells &= _touched_cells(x, y, a, b, d, level)
+    lane_x, lane_y = load(_LANE_X, 0) - x, load(_LANE_Y, 0) - y
     closed = 0
     while cells:
         cell = lowest_bit(cells)
         cells ^= 1 << cell
-        dx, dy = load(_PIXEL_CENTERS, 32 * cell) - x, load(_PIXEL_CENTERS, 32 * cell + 16) - y
+        dx, dy = lane_x + _CELL_X[cell], lane_y + _CELL_Y[cell]
         u, v = a * dx + b * dy, d * dy
         if discs:
             v, w = v + c * dx, 1 + e * dx + f * dy
@@ -179,7 +190,7 @@ def blend_band(
     `keys` and `boxes` are in depth order, and the band starts at pixel row `top`.
     """
     tiles = -(-width // TILE)
-    state = np.zeros((tiles, 64, 4, 16), np.float32)
+    state = aligned(tiles * 64 * 4).reshape(tiles, 64, 4, 16)
     state[:, :, 3] = 1
     _blend_band(
         footprints,

@@ -9,8 +9,10 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numpy.typing import NDArray
 
 Lanes: TypeAlias = Any
 WIDTH = 16
@@ -143,3 +145,20 @@ def lowest_bit(_typing: Any, bits: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(1))
 
     return types.int64(types.int64), generate
+
+
+@_intrinsic
+def bit_count(_typing: Any, bits: Any) -> Any:
+    """How many bits of an int64 are set."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return types.int64(types.int64), generate
+
+
+def aligned(count: int) -> NDArray[np.float32]:
+    """Zeros (count, 16), each row in one cache line. For Python, not for kernels."""
+    spare = np.zeros((count + 1) * WIDTH, np.float32)
+    start = -spare.ctypes.data // spare.itemsize % WIDTH
+    return spare[start : start + count * WIDTH].reshape(count, WIDTH)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.geometry.order import morton_order
-from convertkit.runtime import allocate, blocks, map_blocks, take_rows, thread_map
-from convertkit_plugins.splat4d.compression import make_stream
+from convertkit.runtime import allocate, blocks, map_blocks, take_rows
+from convertkit_plugins.splat4d.compression import make_streams
 from convertkit_plugins.splat4d.layout import (
     ATTRIBUTES,
     BASE_ORDER,
@@ -115,10 +115,7 @@ def file_order(
 def static_section(
     splits: dict[Attribute, Split], order: NDArray[np.intp], effort: int
 ) -> list[Stream]:
-    def mask(attribute: Attribute) -> Stream:
-        return make_stream(attribute, STATIC, np.packbits(splits[attribute].static[order]), effort)
-
-    def base(attribute: Attribute) -> Stream:
+    def base(attribute: Attribute) -> NDArray[np.uint32]:
         bins = take_rows(splits[attribute].bins, order)
         if attribute.levels:
             bins -= attribute.levels[0]
@@ -126,6 +123,7 @@ def static_section(
             for rows in reversed(blocks(len(bins))):  # backwards, since it works in place
                 before = bins[rows.start - 1 : rows.start] if rows.start else np.int32(0)
                 bins.view(np.uint32)[rows] = zigzag(np.diff(bins[rows], axis=0, prepend=before))
-        return make_stream(attribute, STATIC, bins.view(np.uint32), effort)
+        return bins.view(np.uint32)
 
-    return [*map(mask, ATTRIBUTES), *thread_map(base, BASE_ORDER)]
+    masks = [(each, STATIC, np.packbits(splits[each].static[order])) for each in ATTRIBUTES]
+    return make_streams([*masks, *((each, STATIC, base(each)) for each in BASE_ORDER)], effort)

@@ -1,12 +1,13 @@
 """Makes streams: the narrowest planes, under the zstd settings that suit each best."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from convertkit.runtime import blocks, thread_count
+from convertkit.runtime import blocks, thread_count, thread_map
 from convertkit_plugins.splat4d.layout import VIEWER_WINDOW_LOG, Attribute
 from convertkit_plugins.splat4d.streams import Descriptor, Stream
 
@@ -25,23 +26,33 @@ _PIECE_SYMBOLS = 1 << 18
 _EMPTY_BLOCK = bytes(3)
 
 
-def make_stream(attribute: Attribute, kind: int, symbols: NDArray[Any], effort: int) -> Stream:
-    """Compress unsigned symbols of any shape, in C order."""
+def make_streams(parts: Sequence[tuple[Attribute, int, NDArray[Any]]], effort: int) -> list[Stream]:
+    """Compress each attribute's unsigned symbols of some kind, which may have any shape."""
+    threads = thread_count()  # A few streams hold most of the bytes, so each gets workers too.
+    largest_first = sorted(range(len(parts)), key=lambda index: -parts[index][2].size)
+    made = thread_map(lambda index: _stream(*parts[index], effort, threads), largest_first)
+    streams = dict(zip(largest_first, made, strict=True))
+    return [streams[index] for index in range(len(parts))]
+
+
+def _stream(
+    attribute: Attribute, kind: int, symbols: NDArray[Any], effort: int, threads: int
+) -> Stream:
     symbols = symbols.reshape(-1)
     width = np.min_scalar_type(symbols.max(initial=0)).itemsize
     trial = symbols[:_TRIAL_SYMBOLS]
     payload, settings = min(
-        ((_compress(trial, width, each, effort), each) for each in _SETTINGS[effort]),
+        ((_compress(trial, width, each, effort, threads), each) for each in _SETTINGS[effort]),
         key=lambda tried: len(tried[0]),
     )
     if len(trial) < len(symbols):
-        payload = _compress(symbols, width, settings, effort)
+        payload = _compress(symbols, width, settings, effort, threads)
     return Stream(Descriptor(attribute.id, kind, width, len(symbols), len(payload)), payload)
 
 
 def estimated_size(symbols: NDArray[np.uint32]) -> int:
     width = np.min_scalar_type(symbols.max(initial=0)).itemsize
-    return len(_compress(symbols.reshape(-1), width, _FEW_MATCHES, 1))
+    return len(_compress(symbols.reshape(-1), width, _FEW_MATCHES, 1, 0))
 
 
 def padded(stream: Stream, extra: int) -> Stream:
@@ -52,12 +63,14 @@ def padded(stream: Stream, extra: int) -> Stream:
     return Stream(stream.descriptor._replace(length=len(payload)), payload)
 
 
-def _compress(symbols: NDArray[Any], width: int, settings: dict[str, int], effort: int) -> bytes:
+def _compress(
+    symbols: NDArray[Any], width: int, settings: dict[str, int], effort: int, threads: int
+) -> bytes:
     parameters = zstandard.ZstdCompressionParameters(
         **{"window_log": VIEWER_WINDOW_LOG, **settings},
         write_checksum=True,
         # zstd gives the same bytes for any number of workers from one up.
-        threads=thread_count(),
+        threads=threads,
         job_size=1 << (19 + effort),
     )
     compressor = zstandard.ZstdCompressor(compression_params=parameters)

@@ -52,7 +52,7 @@ class Passes:
             for each in ATTRIBUTES
         }
         if _finer_than_bytes(cloud, frame):
-            message = "colour, opacity and rotation are rounded to 8 bits; their bounds count from there"  # fmt: skip
+            message = "colour, opacity and rotation are rounded to 8 bits before the bounds apply"
             self._report.add("info", "color", message)
         if self._anchors is not None:
             align_signs(frame[ROTATION], self._anchors)

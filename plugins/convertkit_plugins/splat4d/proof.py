@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from convertkit import PluginError
 from convertkit.limits import Limits
-from convertkit.runtime import map_blocks
+from convertkit.runtime import blocks, map_blocks, thread_map
 from convertkit_plugins.splat4d.layout import ATTRIBUTES, DELTA, KEY, Attribute, Floats
 from convertkit_plugins.splat4d.sections import Contents, decode_static
-from convertkit_plugins.splat4d.streams import Planes, signed
+from convertkit_plugins.splat4d.streams import signed
 from convertkit_plugins.splat4d.survey import Survey
 
-_BLOCK_SYMBOLS = 1 << 16
+_BLOCK_SYMBOLS = 1 << 18
 
 
 class Proof:
@@ -55,19 +55,23 @@ class Proof:
         keys = contents.expand(data, KEY, 1, counts, self._limits)
         deltas = contents.expand(data, DELTA, len(frames) - 1, counts, self._limits)
 
-        def worst(attribute: Attribute, key: Planes, delta: Planes, columns: slice) -> float:
-            bins = signed(key[:, 0, columns]).astype(np.int32)
+        def worst(part: tuple[Attribute, slice]) -> float:
+            attribute, columns = part
+            bins = signed(keys[attribute][:, 0, columns]).astype(np.int32)
             errors = []
             for frame, source in enumerate(values[attribute][:, columns]):
                 if frame:
-                    bins += signed(delta[:, frame - 1, columns])
+                    bins += signed(deltas[attribute][:, frame - 1, columns])
                 errors.append(_error(attribute.decode(bins, steps[attribute.step_key]), source))
             return float(np.max(errors))
 
-        for attribute, key in keys.items():
-            work = partial(worst, attribute, key, deltas[attribute])
-            errors = map_blocks(work, key.shape[2], size=_BLOCK_SYMBOLS)
-            self._record(attribute, errors, f"frames {frames[0]} to {frames[-1]}")
+        parts = [
+            (attribute, columns)
+            for attribute, key in keys.items()
+            for columns in blocks(key.shape[2], _BLOCK_SYMBOLS)
+        ]
+        for (attribute, _), error in zip(parts, thread_map(worst, parts), strict=True):
+            self._record(attribute, [error], f"frames {frames[0]} to {frames[-1]}")
 
     def _record(self, attribute: Attribute, errors: list[float], where: str) -> None:
         worst, bound = float(np.max(errors, initial=0)), self._bounds[attribute]
@@ -81,6 +85,6 @@ class Proof:
 
 def _error(decoded: NDArray[Any], source: Floats) -> float:
     # Differences of levels are exact in float32; those of float32 values need float64.
-    exact = np.float32 if decoded.dtype.kind == "i" else np.float64
-    errors = np.subtract(decoded, source, dtype=exact)
+    errors = decoded.astype(np.float32 if decoded.dtype.kind == "i" else np.float64)
+    errors -= source
     return float(np.abs(errors, out=errors).max(initial=0))

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from convertkit import GaussianCloud
 from convertkit.quantize.byte_grids import alpha_bytes, color_bytes, quaternion_bytes
 from convertkit.report import Report
-from convertkit.runtime import allocate, blocks, copy_rows, packed, take_rows
+from convertkit.runtime import allocate, blocks, copy_rows, packed
 from convertkit_plugins.splat4d.layout import (
     COLOR,
+    FRAME_ROWS,
     OPACITY,
     POSITION,
     ROTATION,
@@ -53,9 +54,9 @@ def sample(
         if (past := chosen >= len(cloud)).any() or absent is not None:
             absent = past if absent is None else past | absent.take(chosen, mode="clip")
             chosen = np.where(past, 0, chosen)
-        field = take_rows(field, chosen) if len(cloud) else values
-    for rows in blocks(len(values)):
-        block = field[rows]
+        field = _whole_rows(field) if len(cloud) else values
+    for rows in blocks(len(values), FRAME_ROWS):
+        block = field[rows] if chosen is None else field.take(chosen[rows], 0)
         if absent is not None:
             block = block.copy()
             block[absent[rows]] = 1  # any value that converts without a note
@@ -63,6 +64,15 @@ def sample(
     if absent is not None:
         values[absent] = 0 if attribute is OPACITY else np.nan
     return values
+
+
+def _whole_rows(field: Floats) -> Floats:
+    """C-ordered, from which `take` is several times faster than a gather from a table."""
+    if field.flags.c_contiguous and field.flags.aligned:
+        return field
+    copy = allocate(field.shape)
+    copy_rows(copy, field)
+    return copy
 
 
 def _convert(attribute: Attribute, block: NDArray[Any], out: Floats, report: Report) -> None:
@@ -112,7 +122,7 @@ def _median(window: list[Floats]) -> Floats:
     """A splat's colour in the middle frame stands in where a neighbouring frame lacks it."""
     middle = window[2]
     median = allocate(middle.shape)
-    for rows in blocks(len(middle)):
+    for rows in blocks(len(middle), FRAME_ROWS):
         c = middle[rows]
         a, b, d, e = (c.copy() for _ in range(4))
         for target, frame in zip((a, b, d, e), window[:2] + window[3:], strict=True):

@@ -11,7 +11,7 @@ from convertkit import CloudSequence, UnsupportedError
 from convertkit.plugin import Context, Sink
 from convertkit.runtime import take_rows
 from convertkit_plugins.splat4d import bases
-from convertkit_plugins.splat4d.compression import make_stream, padded
+from convertkit_plugins.splat4d.compression import make_streams, padded
 from convertkit_plugins.splat4d.header import header_bytes
 from convertkit_plugins.splat4d.layout import (
     ATTRIBUTES,
@@ -112,10 +112,10 @@ class Encoder:
             for attribute, track in tracks.items():
                 values[attribute], symbols = track.quantize()
                 self._steps[attribute.step_key] = track.step
-                keys.append(make_stream(attribute, KEY, symbols[0], effort))
+                keys.append((attribute, KEY, symbols[0]))
                 # Empty in a GOP of one frame, but the reference viewer needs bytes after the keys.
-                deltas.append(make_stream(attribute, DELTA, symbols[1:], effort))
-            chunk = self._chunk([*keys, *deltas])
+                deltas.append((attribute, DELTA, symbols[1:]))
+            chunk = self._chunk(make_streams([*keys, *deltas], effort))
             self.proof.chunk(chunk, self._steps, values, frames)
             yield chunk
 
