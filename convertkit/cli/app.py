@@ -6,15 +6,23 @@ import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, NoReturn
 
 from convertkit import __version__
 from convertkit.errors import ConvertkitError, UsageError
 from convertkit.plugin.registry import installed
 
-_ALL = ("convert", "info", "check", "compare", "view", "batch", "formats", "plugins", "completion")
-COMMANDS = [name for name in _ALL if find_spec(f"convertkit.cli.commands.{name}")]
+COMMANDS = (
+    "convert",
+    "info",
+    "check",
+    "compare",
+    "view",
+    "batch",
+    "formats",
+    "plugins",
+    "completion",
+)
 
 
 class Parser(argparse.ArgumentParser):

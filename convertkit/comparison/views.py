@@ -29,7 +29,7 @@ _COARSER = math.log(2)
 
 def standard_views(cloud: GaussianCloud, framing: Framing) -> list[View]:
     """Six from outside and, for a room, six more from inside."""
-    return _outside_views(framing) + _inside_views(cloud, framing)
+    return _outside_views(framing) + inside_views(cloud, framing)
 
 
 def _outside_views(framing: Framing) -> list[View]:
@@ -39,7 +39,7 @@ def _outside_views(framing: Framing) -> list[View]:
     ]
 
 
-def _inside_views(cloud: GaussianCloud, framing: Framing) -> list[View]:
+def inside_views(cloud: GaussianCloud, framing: Framing) -> list[View]:
     """Outward from an open spot, if the scene surrounds one as a room does; else none."""
     eye, clearance = _most_open_spot(framing)
     if clearance <= _CLEARANCE * framing.radius:

@@ -33,9 +33,10 @@ def render_rgba(cloud: GaussianCloud, view: View, background: Color = BLACK) -> 
     return pixels.view(np.uint8).reshape(*pixels.shape, 4)
 
 
-def _rasterize(
-    cloud: GaussianCloud, view: View, finish: Callable[[slice, NDArray[np.float32]], None]
-) -> None:
+def project_cloud(
+    cloud: GaussianCloud, view: View
+) -> tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.uint16]]:
+    """Every splat's footprint; then, for the visible ones front to back, sort keys and boxes."""
     footprints = allocate((len(cloud), projection.FOOTPRINT_VALUES))
     boxes = allocate((len(cloud), 4), np.uint16)
     keys = allocate(len(cloud), np.int64)
@@ -65,7 +66,13 @@ def _rasterize(
     map_blocks(project, len(cloud))
     keys.sort()
     keys = keys[: keys.searchsorted(projection.HIDDEN)]
-    boxes = take_rows(boxes, keys & 0xFFFF_FFFF)
+    return footprints, keys, take_rows(boxes, keys & 0xFFFF_FFFF)
+
+
+def _rasterize(
+    cloud: GaussianCloud, view: View, finish: Callable[[slice, NDArray[np.float32]], None]
+) -> None:
+    footprints, keys, boxes = project_cloud(cloud, view)
     width, height = view.size
 
     def blend(rows: slice) -> None:
