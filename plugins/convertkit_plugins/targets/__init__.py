@@ -1,0 +1,58 @@
+"""The `--for TARGET` presets: for each program, the formats that it opens and how to write them.
+
+Versions are stated even where they are the defaults, so that a new default breaks no target.
+"""
+
+from typing import Any
+
+from convertkit.plugin import Preset, hookimpl
+
+
+def _target(
+    name: str, basis: str, sh_degree: int | None, formats: dict[str, dict[str, Any]]
+) -> list[Preset]:
+    return [
+        Preset(target=name, format=format, options=options, sh_degree=sh_degree, basis=basis)
+        for format, options in formats.items()
+    ]
+
+
+_SPZ_3 = {"version": 3, "axes": "unchanged"}
+_PLY_FRAME = {"ply": {}, "compressed-ply": {}, "sog": {"version": 2}, "spz": _SPZ_3, "splat": {}}
+_GLTF = {"gltf": {"turn": "z", "compression": "none"}}
+_UNRUN = "follows from its source; not run"
+_MANUAL = "follows from its export manual; not run"
+
+
+@hookimpl
+def convertkit_presets() -> list[Preset]:
+    return [
+        *_target("supersplat", _UNRUN, 3, _PLY_FRAME),
+        *_target("spark", _UNRUN, 3, _PLY_FRAME),
+        *_target("babylon", _UNRUN, 3, _PLY_FRAME | _GLTF),
+        *_target("cesium", _UNRUN, 3, {"gltf": {"compression": "spz", "tileset": True}}),
+        *_target("inria", _UNRUN, 3, {"ply": {"inria": True, "normals": True}}),
+        *_target("inria", _UNRUN, None, {"colmap": {"model": "pinhole"}, "cameras-json": {}}),
+        *_target(
+            "radiancekit",
+            _MANUAL,
+            3,
+            {
+                "ply": {"normals": True},
+                "spz": {"version": 2, "axes": "unchanged", "sh1-bits": 5, "sh-bits": 4},
+                "gltf": {"turn": "x", "compression": "none"},
+            },
+        ),
+        *_target(
+            "radiancekit",
+            _MANUAL,
+            0,
+            {"compressed-ply": {}, "sog": {"version": 2}, "splat": {"order": "input"}},
+        ),
+        *_target(
+            "radiancekit",
+            _MANUAL,
+            None,
+            {"colmap": {"model": "opencv", "text": False}, "nerfstudio": {}},
+        ),
+    ]
