@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,21 +29,36 @@ def parse(text: str) -> Budget:
     raise ValueError("expected a whole number above 0, such as 250000 or 250k, or a share, as 50%")
 
 
-def importance(cloud: GaussianCloud) -> NDArray[np.float32]:
-    """Opacity times a power of the mean area that the splat shows; 0 for an invalid one."""
+def keep_most_important(splats: Splats, budget: Budget, context: Context) -> Splats:
+    if isinstance(splats, GaussianCloud):
+        count = budget(len(splats))
+        if count >= len(splats):
+            return splats
+        from convertkit_plugins.edits.pruning import survivors
+
+        return splats[survivors(splats, count)]
+    # Rendering every frame many times would take too long, so a sequence goes by prominence.
+    return choose(
+        splats,
+        by_blocks(prominence),
+        context,
+        over_frames=np.add,
+        decide=lambda scores: greatest(scores, budget(len(scores))),
+    )
+
+
+def prominence(cloud: GaussianCloud) -> NDArray[np.float32]:
+    """α² times the area that a splat shows, were nothing in its way; 0 for an invalid one."""
     a, b, c = cloud.scales.astype(np.float64).T
     area = np.sqrt((a * b) ** 2 + (b * c) ** 2 + (c * a) ** 2)
-    return np.where(cloud.valid(), cloud.alphas * np.sqrt(area), 0).astype(np.float32)
+    return np.where(cloud.valid(), np.fmin(cloud.alphas**2 * area, 1e30), 0).astype(np.float32)
 
 
-def keep_most_important(splats: Splats, budget: Budget, context: Context) -> Splats:
-    def best(scores: NDArray[np.float32]) -> NDArray[np.bool_]:
-        count = budget(len(scores))
-        if count >= len(scores):
-            return np.ones(len(scores), bool)
-        threshold = np.partition(scores, -count)[-count]
-        kept = scores > threshold
-        kept[np.flatnonzero(scores == threshold)[: count - kept.sum()]] = True
-        return kept
-
-    return choose(splats, by_blocks(importance), context, over_frames=np.add, decide=best)
+def greatest(scores: NDArray[np.floating[Any]], count: int) -> NDArray[np.bool_]:
+    """A mask of the `count` highest scores; of equals, the first."""
+    if count >= len(scores):
+        return np.ones(len(scores), bool)
+    threshold = np.partition(scores, -count)[-count]
+    kept = scores > threshold
+    kept[np.flatnonzero(scores == threshold)[: count - kept.sum()]] = True
+    return np.asarray(kept)
