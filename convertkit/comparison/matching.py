@@ -53,7 +53,7 @@ def _valid_part(cloud: GaussianCloud) -> GaussianCloud:
 
 
 def _features(cloud: GaussianCloud, frame: GaussianCloud) -> NDArray[np.float32]:
-    """(N, 9), with positions relative to the origin of `frame`, and the rest as formats clamp it."""
+    """(N, 9): positions from the origin of `frame`, and the rest as formats clamp it."""
     features = allocate((len(cloud), _FEATURES))
     shift = np.subtract(cloud.origin, frame.origin)
 
@@ -69,7 +69,7 @@ def _features(cloud: GaussianCloud, frame: GaussianCloud) -> NDArray[np.float32]
 
 
 def _in_the_same_order(a: NDArray[np.float32], b: NDArray[np.float32]) -> bool:
-    """Whether the rows are equal, or look alike as neighbouring rows do not, wherever they moved."""
+    """Whether the rows are equal, or look alike as neighbouring rows do not, even if moved."""
     if len(a) != len(b):
         return False
     if all(map_blocks(lambda rows: np.array_equal(a[rows], b[rows]), len(a))):

@@ -19,7 +19,8 @@ def measure(
 ) -> tuple[Comparison, Pair]:
     """The comparison of two sequences of one length, and the pictures that differ most."""
     views = standard_views(a[0], Framing.of(a, up))
-    tallies, frame_errors, similarities = [], [], []
+    tallies, frame_errors = [], []
+    similarities: list[float] = []
     worst: list[Pair] = []
     with task("comparing", len(a) * (len(views) + 1)) as advance:
         for frame, (left, right) in enumerate(zip(a, b, strict=True)):

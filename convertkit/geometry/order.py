@@ -9,7 +9,8 @@ _CELLS = 1024
 _CROWDED = 256
 
 # Bit i of a cell number moved to bit 3i.
-_SPREAD = sum((np.arange(_CELLS, dtype=np.uint64) >> bit & 1) << 3 * bit for bit in range(10))
+_BITS = np.arange(10, dtype=np.uint64)
+_SPREAD = ((np.arange(_CELLS, dtype=np.uint64)[:, None] >> _BITS & 1) << 3 * _BITS).sum(1)
 
 
 def bounds(positions: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -48,7 +49,7 @@ def morton_order(positions: NDArray[np.float32]) -> NDArray[np.int64]:
         code = np.zeros(len(block), np.uint64)
         for axis in range(3):
             cells = (block[:, axis] - low[axis]) * density[axis]
-            code |= _SPREAD[np.fmin(np.fmax(cells, 0), _CELLS - 1).astype(np.intp)] << axis
+            code |= _SPREAD.take(np.fmin(np.fmax(cells, 0), _CELLS - 1).astype(np.intp)) << axis
         # With the index in the low bits, a plain sort is stable, and far faster than an argsort.
         keys[rows] = code << 34 | np.arange(rows.start, rows.stop, dtype=np.uint64)
 

@@ -50,9 +50,10 @@ def _distort(
     )
 
 
-def _series(terms: Mapping[str, float], names: tuple[str, ...], s: Doubles) -> Doubles | float:
+def _series(terms: Mapping[str, float], names: tuple[str, ...], s: Doubles) -> Doubles:
     """1 + a·s + b·s² + …"""
-    return 1 + sum(terms[name] * s**power for power, name in enumerate(names, 1) if terms[name])
+    parts: list[Doubles] = [terms[name] * s**n for n, name in enumerate(names, 1) if terms[name]]
+    return np.asarray(sum(parts, 1.0))
 
 
 def _lens_gain(lens: Lens, terms: Mapping[str, float], s: Doubles) -> Doubles | float:

@@ -63,7 +63,7 @@ def _times(matrix: NDArray[np.float64], dtype: type = np.float32) -> Callable[[F
     """The function `block @ matrix` on the last axis."""
     if _is_diagonal(matrix):
         # Elementwise, a NaN or infinity does not spread to its neighbours.
-        factors = np.diag(matrix).astype(dtype)
+        factors: NDArray[Any] = np.diag(matrix).astype(dtype)
         return lambda block: block * factors
     cast: NDArray[Any] = np.ascontiguousarray(matrix, dtype)
     return lambda block: (block.reshape(-1, len(cast)) @ cast).reshape(block.shape)

@@ -27,7 +27,8 @@ class Step:
 
 
 def parse_edits(edits: Iterable[Edit], registry: Registry) -> list[Step]:
-    return [_parse(*((edit, None) if isinstance(edit, str) else edit), registry) for edit in edits]
+    pairs = [(edit, None) if isinstance(edit, str) else edit for edit in edits]
+    return [_parse(name, value, registry) for name, value in pairs]
 
 
 def _parse(name: str, value: Any, registry: Registry) -> Step:

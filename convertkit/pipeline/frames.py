@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from convertkit.errors import InputError, UsageError
 from convertkit.model import CloudSequence, GaussianCloud
@@ -79,7 +79,9 @@ def _indexed_frames(index: Source, job: Job) -> tuple[list[str], float]:
     entries = document.get("frames") if isinstance(document, dict) else None
     if not entries or not isinstance(entries, list):
         raise InputError("needs a list 'frames' with at least one entry", index.name)
-    names = [entry.get("file") if isinstance(entry, dict) else entry for entry in entries]
+    names: list[Any] = [
+        entry.get("file") if isinstance(entry, dict) else entry for entry in entries
+    ]
     for number, name in enumerate(names):
         if not isinstance(name, str):
             raise InputError(f"frames[{number}] has no 'file' name", index.name)

@@ -69,7 +69,7 @@ class Rounder:
         self._table = self._used[np.searchsorted(cells, np.arange(_CELLS))]
         self._table[cells] = -1
 
-    def _cells(self, values: NDArray[np.float32]) -> NDArray[np.intp]:
+    def _cells(self, values: NDArray[np.floating]) -> NDArray[np.intp]:
         with np.errstate(over="ignore"):
             places = (values - self._low) * self._density
         return np.asarray(np.clip(places, 0, _CELLS - 1, out=places), np.intp)
@@ -118,11 +118,11 @@ def _centered(
     entries: NDArray[np.float64], values: NDArray[np.float32], precision: NDArray[np.floating]
 ) -> NDArray[np.float64]:
     """Each entry moved to the weighted mean of its values, and so onto any that far outweighs."""
-    entries = np.unique(entries.astype(np.float32))
-    nearest = Rounder(entries).indices(values)
-    mass = np.bincount(nearest, precision, len(entries))
-    pull = np.bincount(nearest, precision * (values - entries[nearest]), len(entries))
-    return np.asarray(entries + pull / np.where(mass > 0, mass, 1))
+    stored = np.unique(entries.astype(np.float32))
+    nearest = Rounder(stored).indices(values)
+    mass = np.bincount(nearest, precision, len(stored))
+    pull = np.bincount(nearest, precision * (values - stored[nearest]), len(stored))
+    return np.asarray(stored + pull / np.where(mass > 0, mass, 1))
 
 
 def _with_strays(
@@ -140,7 +140,7 @@ def _with_strays(
     errors = np.minimum(np.abs(places - below), np.abs(places - above))
     # Within the bulk, uneven spacing is by design.
     errors[(strays > low) & (strays < high) & (errors < 3 * step)] = 0
-    added = []
+    added: list[float] = []
     while len(entries) + len(added) < ENTRIES and errors.max() > step:
         worst = errors.argmax()
         added.append(strays[worst])

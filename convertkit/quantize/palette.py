@@ -6,6 +6,7 @@ rule), and Lloyd's iterations only polish them.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -177,7 +178,7 @@ def _lloyd(
 
     def assign(
         run: tuple[int, Indices],
-    ) -> tuple[Indices, NDArray[np.float64], NDArray[np.float64]]:
+    ) -> tuple[Indices, NDArray[np.float64], NDArray[Any]]:
         cell, rows = run
         size = int(np.clip(2 * residents[cell], breadth, 4 * breadth))
         around = _least(offsets - partition.pivots[cell] @ coarse, size)

@@ -6,7 +6,7 @@ cells is never fetched.
 """
 
 import math
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +45,7 @@ _LANE_Y, _LANE_X = (np.indices((4, 4)).reshape(2, 16) - 1.5).astype(np.float32)
 
 
 @inline
-def _columns(first: int, last: int) -> int:
+def _columns(first: Any, last: Any) -> int:
     """The cells of a tile that hold its pixel columns `first` to `last`."""
     row = (2 << (min(last, TILE - 1) >> 2)) - (1 << (max(first, 0) >> 2))
     return np.int64(np.uint64(row) * np.uint64(_FIRST_COLUMN))  # type: ignore[return-value]
@@ -57,7 +57,7 @@ def _rows(first: int, last: int) -> int:
 
 
 @inline
-def _beyond(values: Lanes, slack: float) -> Lanes:
+def _beyond(values: Lanes, slack: Any) -> Lanes:
     """How far each value lies outside ±slack."""
     raised = if_above(values, -slack, values, -slack)
     return values - if_above(slack, raised, raised, slack)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from convertkit.runtime.kernels import inline, kernel, reads, writes
 
-_ZERO, _HALF, _ONE, _FULL = np.float32([0, 0.5, 1, 255])
+_ZERO, _HALF, _ONE, _FULL = map(np.float32, (0, 0.5, 1, 255))
 
 
 @kernel(reads("f4", 4), reads("f4", 1), writes("f4", 3), fastmath=True)

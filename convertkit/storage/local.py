@@ -61,7 +61,7 @@ def _spooled(stream: BinaryIO, name: str) -> Source:
     with _naming(name), tempfile.TemporaryFile() as file:
         shutil.copyfileobj(stream, file)
         file.flush()
-        return MemorySource(_mapped(file), name)  # type: ignore[arg-type]
+        return MemorySource(_mapped(file), name)
 
 
 class LocalSource(Source):

@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import sys
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
         stack.enter_context(watched_by(stack.enter_context(showing_progress(arguments.quiet))))
         keywords = flags.conversion_keywords(arguments)
         work = plan(arguments.inputs, arguments.out, keywords, installed())
-        listeners = [summary.add]
+        listeners: list[Callable[[Result], None]] = [summary.add]
         if arguments.report:
             work.refuse_to_overwrite(arguments.report)
             report = report_file(arguments.report, force=arguments.force)

@@ -37,7 +37,7 @@ COLMAP = Format(
 OPERATIONS = [
     Operation(
         name="seed-points",
-        summary="replace the cameras' sparse points by the centres of these splats, or these points",
+        summary="replace the sparse points by the centres of these splats, or by these points",
         apply=f"{__name__}.edits:seed_points",
         parse=str,
         metavar="FILE",

@@ -132,7 +132,7 @@ def write_points(table: PointTable, file: BinaryIO) -> None:
     points, opaque = table.points, f"V{_POINT.itemsize}"
     assert points.ids is not None
     assert points.errors is not None
-    columns = {"id": points.ids, "position": points.positions}
+    columns: dict[str, NDArray[Any]] = {"id": points.ids, "position": points.positions}
     columns |= {"color": points.colors, "error": points.errors}
 
     def encode(block: slice) -> NDArray[np.uint8]:

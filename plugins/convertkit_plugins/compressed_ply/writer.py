@@ -110,4 +110,5 @@ def _sh_bytes(rest: Floats, report: Report) -> bytes:
         outside = int(np.count_nonzero(np.abs(levels) > 128))
         report.add("clamped", "sh", "SH coefficients outside ±4", outside)
         np.clip(levels, -128, 127, out=levels)
-    return (np.floor(levels, out=levels).astype(np.int8).view(np.uint8) ^ 128).tobytes()
+    codes: NDArray[np.uint8] = np.floor(levels, out=levels).astype(np.int8).view(np.uint8) ^ 128
+    return codes.tobytes()

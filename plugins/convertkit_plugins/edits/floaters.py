@@ -36,7 +36,7 @@ def floaters(cloud: GaussianCloud) -> NDArray[np.bool_]:
         remoteness = np.linalg.norm(cloud.positions[rows] - centre, axis=1) / radius
         size = 3 * cloud[rows].scales.max(1) / finest
         growth = np.fmax(np.fmax(remoteness, size), 1)
-        return np.floor(np.log2(np.fmin(growth, 2.0**40))).astype(np.uint8)
+        return np.asarray(np.floor(np.log2(np.fmin(growth, 2.0**40))), np.uint8)
 
     levels = np.concatenate(map_blocks(level_of, len(cloud)))
     for level in np.unique(levels):

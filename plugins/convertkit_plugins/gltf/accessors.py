@@ -56,7 +56,7 @@ class Accessor:
         block = packed(self.stored[rows])
         if self.dtype.kind == "f" or not (self.normalized or fraction):
             return block.astype(np.float32, copy=False)
-        return np.maximum(block / np.iinfo(self.dtype).max, -1).astype(np.float32)
+        return np.asarray(np.maximum(block / np.iinfo(self.dtype).max, -1), np.float32)
 
     def _table(self, owner: Entry, count: int, width: int, dtype: np.dtype[Any]) -> NDArray[Any]:
         view = self._document.follow(owner, "bufferView", "bufferViews")

@@ -53,7 +53,7 @@ class Entry:
         return bool(self._get(key, False, bool, "true or false"))
 
     def integer(self, key: str | int, default: int | None = None, least: int = 0) -> int:
-        value = self.values[key] if key in self else default
+        value: Any = self.values[key] if key in self else default
         # glTF allows a whole number to be spelt 3.0.
         if not _is_number(value) or value != int(value) or not least <= value < 2**53:
             raise self.error(key, f"a whole number, {least} or more")

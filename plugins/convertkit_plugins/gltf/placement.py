@@ -40,7 +40,7 @@ class Placement:
 def _stretched(cloud: GaussianCloud, stretch: NDArray[np.float64]) -> GaussianCloud:
     """A stretched Gaussian is a Gaussian with other axes: the singular vectors of the old ones."""
     axes = stretch @ (quaternions.to_matrices(cloud.rotations) * cloud.scales[:, None, :])
-    sound = np.isfinite(axes).all((1, 2)) & cloud.rotations.any(1)
+    sound = np.asarray(np.isfinite(axes).all((1, 2)) & cloud.rotations.any(1))
     directions, scales, _ = np.linalg.svd(np.where(sound[:, None, None], axes, 0))
     directions *= np.sign(np.linalg.det(directions))[:, None, None]
     # What rounding leaves of a flat axis.

@@ -24,7 +24,7 @@ def _size(text: str) -> tuple[int, int]:
 
 NERFSTUDIO = Format(
     name="nerfstudio",
-    summary="transforms.json of nerfstudio, with its points; also reads instant-ngp and NeRF-synthetic",
+    summary="nerfstudio's transforms.json and points; reads instant-ngp and NeRF-synthetic too",
     kind="cameras",
     patterns=("transforms.json", "transforms*.json", "*transforms.json"),
     sniff=_is_transforms,

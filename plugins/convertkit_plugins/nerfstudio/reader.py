@@ -136,7 +136,7 @@ def _back_to_the_solved_world(
     if stretches[2] > stretches[0] * 1e-9:
         back = np.linalg.inv(matrix)[:3]
         if np.abs(back).max() < values.LARGEST:
-            return back
+            return np.asarray(back, np.float64)
     raise InputError("applied_transform flattens the scene, so it cannot be undone")
 
 

@@ -18,7 +18,7 @@ def adjacent_floats(rows: NDArray[Any], names: list[str]) -> NDArray[np.float32]
     if not names:
         return np.empty((len(rows), 0), np.float32)
     group = {"names": ["group"], "formats": [(np.float32, (len(names),))], "offsets": [start]}
-    return rows.view(np.dtype({**group, "itemsize": rows.itemsize}))["group"]  # type: ignore[call-overload, no-any-return]
+    return rows.view(np.dtype({**group, "itemsize": rows.itemsize}))["group"]  # type: ignore[call-overload]
 
 
 def floats(

@@ -43,7 +43,7 @@ class Field:
         padded[:, :size] = texels[:, self.offset : self.end]
         values = padded.view(code)[:, 0]
         if self.type.startswith("unorm"):
-            return np.linspace(*self.range, 256**size, dtype=np.float32)[values]
+            return np.linspace(*self.range, 256**size, dtype=np.float32).take(values)
         return values.astype(np.float32) if self.type == "f16" else values
 
 
@@ -65,7 +65,8 @@ def encode_columns(
     columns: Mapping[str, NDArray[Any]], report: Report
 ) -> tuple[list[dict[str, Any]], dict[str, Texels]]:
     """The `blind` list of meta.json, and each image's texels. A column has an image to itself."""
-    declared, images = [], {}
+    declared = []
+    images: dict[str, Texels] = {}
     for name, column in columns.items():
         if column.dtype.kind not in "buif":
             report.add("dropped", "extras", f"the column {name}, which is not numeric")

@@ -116,8 +116,19 @@ def read_meta(root: Node, limits: Limits) -> Meta:
             bands = harmonics["bands"].whole(1, 4) if harmonics["bands"] else None
             entries = harmonics["count"].whole(0, 1 << 24) if harmonics["count"] else None
     bounds = means["mins"].numbers(3), means["maxs"].numbers(3)
-    tables = scales, colors, logits, harmonic_table
-    return Meta(root, version, count, images, *bounds, *tables, bands, entries)
+    return Meta(
+        root,
+        version,
+        count,
+        images,
+        *bounds,
+        scales,
+        colors,
+        logits,
+        harmonic_table,
+        bands,
+        entries,
+    )
 
 
 def read_json(files: Files, name: str, limits: Limits) -> Node:

@@ -13,7 +13,7 @@ _TOP = 65_535
 
 
 def _log_map(positions: NDArray[np.floating]) -> NDArray[np.float64]:
-    return np.copysign(np.log1p(np.abs(positions), dtype=np.float64), positions)
+    return np.asarray(np.copysign(np.log1p(np.abs(positions), dtype=np.float64), positions))
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ class Steps:
         turns = footprints.per_radian.astype(np.float64)
         turn = _TURN * share @ np.sqrt(np.cbrt(turns.prod(0)) * turns.mean(0))
         alpha_per_level = np.sqrt(footprints.alphas) / 102 if version == 3 else 1 / 255
-        fade = _FADE * share @ (footprints.per_alpha * alpha_per_level**2)
+        fade = float(_FADE * share @ (footprints.per_alpha * alpha_per_level**2))
         return cls(
             2 ** np.clip(np.rint(np.log2(position)), 0, 10),
             int(np.clip(round(step_for(noise, turn) / radians_per_level(version)), 1, 42)),

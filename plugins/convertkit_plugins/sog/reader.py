@@ -46,6 +46,7 @@ def read(source: Source, context: Context) -> GaussianCloud:
         rest = REST_COUNTS[max((sh_degree(files, meta) for meta in parts), default=0)]
         columns = {field.name for meta in parts for field in declared_fields(meta)}
         context.limits.check("decompressed_bytes", 4 * count * (14 + 3 * rest + len(columns)))
+        shapes: dict[str, tuple[int, ...]]
         shapes = {"positions": (3,), "log_scales": (3,), "rotations": (4,), "sh_dc": (3,)}
         shapes |= {"opacity_logits": (), "sh_rest": (3, rest)}
         if any(meta.version == 3 for meta in parts):

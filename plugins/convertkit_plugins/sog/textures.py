@@ -38,7 +38,7 @@ class Textures:
 
     def labels(self, rows: slice) -> NDArray[np.uint32]:
         words: NDArray[np.uint32] = self["labels"][rows].view("<u4")[:, 0]
-        return words & (0xFFFFFF if self.meta.version == 3 else 0xFFFF)
+        return words & np.uint32(0xFFFFFF if self.meta.version == 3 else 0xFFFF)
 
 
 def splat_images(meta: Meta) -> list[str]:

@@ -71,7 +71,7 @@ class Footprints:
         """(N,): how much an error in colour shows. The rest are relative to this."""
         # However large, a splat covers no more than the picture.
         area = np.minimum(self.blurred[0] * self.blurred[1], np.float32(1e12))
-        return self.alphas * area ** np.float32(_AREA_POWER)
+        return np.asarray(self.alphas * area ** np.float32(_AREA_POWER))
 
     @property
     def per_shift(self) -> Floats:
@@ -88,7 +88,8 @@ class Footprints:
         """(3, N): for a turn about each axis."""
         one, other = [1, 0, 0], [2, 2, 1]
         gap = self.variances[one] - self.variances[other]
-        return gap / self.blurred[one] * (gap / self.blurred[other]) / 4 + np.float32(0.002)
+        shown: Floats = gap / self.blurred[one] * (gap / self.blurred[other]) / 4
+        return shown + np.float32(0.002)
 
     @property
     def per_alpha(self) -> Floats:

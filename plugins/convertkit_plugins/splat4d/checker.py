@@ -57,7 +57,7 @@ def _missing_keys(header: Header) -> Iterator[Fault]:
             for key in keys:
                 test(document, name, index, key)
 
-    tests = [
+    tests: list[Callable[[], object]] = [
         partial(whole, document, "gop", least=1),
         partial(flag, document, "denoised"),
         partial(each_of, document, "groups", whole, "mask", "count"),

@@ -5,6 +5,8 @@ the zigzag codes of the key and then the deltas. `bins` holds the frame before t
 and its last frame on return.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +16,7 @@ _ARGUMENTS = (reads("f4", 2), FLOAT, FLOAT, INT, INT, writes("i4", 1), writes("u
 
 
 @inline
-def _window(value: np.float32, slack: float, density: float) -> tuple[np.int32, np.int32]:
+def _window(value: np.float32, slack: float, density: float) -> tuple[Any, Any]:
     least, most = np.ceil((value - slack) * density), np.floor((value + slack) * density)
     return np.int32(least), np.int32(most)
 

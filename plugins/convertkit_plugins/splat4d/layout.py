@@ -40,9 +40,11 @@ class Attribute:
         """float32 values, or int32 levels."""
         if self.levels:
             levels = np.multiply(bins, int(step), dtype=np.int32)
-            return np.clip(levels, *self.levels, out=levels)
+            return np.asarray(np.clip(levels, *self.levels, out=levels))
+        values = np.empty(bins.shape, np.float32)
         with np.errstate(over="ignore"):
-            return np.multiply(bins, step, np.empty(bins.shape, np.float32), dtype=np.float64)
+            np.multiply(bins, step, values, dtype=np.float64)
+        return values
 
 
 POSITION = Attribute(0, "pos", "position", 3, "pos")

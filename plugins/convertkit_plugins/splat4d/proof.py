@@ -85,6 +85,6 @@ class Proof:
 
 def _error(decoded: NDArray[Any], source: Floats) -> float:
     # Differences of levels are exact in float32; those of float32 values need float64.
-    errors = decoded.astype(np.float32 if decoded.dtype.kind == "i" else np.float64)
+    errors: NDArray[Any] = decoded.astype(np.float32 if decoded.dtype.kind == "i" else np.float64)
     errors -= source
     return float(np.abs(errors, out=errors).max(initial=0))

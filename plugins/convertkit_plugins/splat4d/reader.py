@@ -206,4 +206,4 @@ class Clip:
 def _in_model_terms(attribute: Attribute, values: NDArray[Any]) -> Floats:
     if attribute.levels is None:
         return values
-    return _TABLES[attribute].take(values - attribute.levels[0])
+    return np.asarray(_TABLES[attribute].take(values - attribute.levels[0]))

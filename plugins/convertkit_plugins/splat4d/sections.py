@@ -23,7 +23,8 @@ class StaticSection:
 
 
 def static_streams(data: bytes) -> list[Stream]:
-    streams, offset = [], 0
+    streams: list[Stream] = []
+    offset = 0
     while len(streams) < 10 and offset + DESCRIPTOR.size <= len(data):
         descriptor = Descriptor(*DESCRIPTOR.unpack_from(data, offset))
         offset += DESCRIPTOR.size

@@ -69,4 +69,4 @@ def signed(planes: Planes) -> NDArray[np.signedinteger[Any]]:
     values = symbols & 1
     np.negative(values, out=values)
     values ^= symbols >> 1
-    return values.view(f"i{width}")
+    return np.asarray(values).view(f"i{width}")

@@ -47,6 +47,7 @@ def write_gzip(file: BinaryIO, header: Header, encode: Encoder, extensions: byte
         return plain, _deflate(plain, _best_strategy(plain))
 
     arrays = [(name, rows) for name in header.widths for rows in _pieces(header, name)]
+    pieces: list[bytes | tuple[str, slice]]
     pieces = [header.pack(), *arrays, *([extensions] if extensions else [])]
     checksum = size = 0
     file.write(_GZIP_HEADER)

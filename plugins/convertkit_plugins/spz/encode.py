@@ -19,7 +19,7 @@ SQRT_HALF = np.float32(np.sqrt(0.5))
 _NEARLY_HALF = np.nextafter(np.float32(0.5), np.float32(0))
 
 
-def _to_bytes(levels: Floats) -> tuple[Bytes, int]:
+def _to_bytes(levels: NDArray[np.floating]) -> tuple[Bytes, int]:
     """The nearest bytes, and how many values were clamped."""
     clamped = np.count_nonzero(levels < -0.5) + np.count_nonzero(levels > 255.5)
     return (np.clip(levels, 0, 255) + _NEARLY_HALF).astype(np.uint8), int(clamped)
@@ -77,7 +77,7 @@ def rotations_v3(rotations: Floats) -> Bytes:
     fields = (np.abs(kept) / SQRT_HALF * 511 + np.float32(0.5)).astype(np.uint32)
     fields |= kept.view(np.uint32) >> 31 << 9
     words = index.astype(np.uint32) << 30 | fields[0] << 20 | fields[1] << 10 | fields[2]
-    return words.astype("<u4", copy=False).view(np.uint8)
+    return np.asarray(words, "<u4").view(np.uint8)
 
 
 def harmonics(rest: Floats, band1_bits: int, higher_bits: int) -> tuple[Bytes, int]:

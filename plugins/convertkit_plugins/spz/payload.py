@@ -97,7 +97,7 @@ class Gzip(Bare):
             data = self._input or self._file.read(_INPUT_BYTES)
             try:
                 parts.append(self._inflater.decompress(data, length))
-            except zlib_ng.error as error:
+            except zlib_ng.error as error:  # type: ignore[misc]
                 raise InputError(f"the gzip stream is damaged ({error})") from error
             if not (data or parts[-1] or self._inflater.eof):
                 raise InputError("the gzip stream is cut short; the copy may be incomplete")

@@ -7,10 +7,11 @@ from typing import Any
 
 from convertkit.plugin import Preset, hookimpl
 
+Formats = dict[str, dict[str, Any]]
+"""The options of each format."""
 
-def _target(
-    name: str, basis: str, sh_degree: int | None, formats: dict[str, dict[str, Any]]
-) -> list[Preset]:
+
+def _target(name: str, basis: str, sh_degree: int | None, formats: Formats) -> list[Preset]:
     return [
         Preset(target=name, format=format, options=options, sh_degree=sh_degree, basis=basis)
         for format, options in formats.items()
@@ -18,8 +19,14 @@ def _target(
 
 
 _SPZ_3 = {"version": 3, "axes": "unchanged"}
-_PLY_FRAME = {"ply": {}, "compressed-ply": {}, "sog": {"version": 2}, "spz": _SPZ_3, "splat": {}}
-_GLTF = {"gltf": {"turn": "z", "compression": "none"}}
+_PLY_FRAME: Formats = {
+    "ply": {},
+    "compressed-ply": {},
+    "sog": {"version": 2},
+    "spz": _SPZ_3,
+    "splat": {},
+}
+_GLTF: Formats = {"gltf": {"turn": "z", "compression": "none"}}
 _UNRUN = "follows from its source; not run"
 _MANUAL = "follows from its export manual; not run"
 
