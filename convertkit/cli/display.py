@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from convertkit.plugin.registry import installed
 from convertkit.report import Deviation, Report
 
 
@@ -51,13 +52,15 @@ def print_warnings(report: Report, *, losses_too: bool) -> None:
 
 def print_summary(report: Report) -> None:
     before, after, ratio = report.input, report.output, report.ratio
+    # A picture is no copy of the scene, so its size and what it leaves out say nothing.
+    is_copy = bool(installed().format(after["format"]).reader)
     change = ""
-    if ratio:
+    if ratio and is_copy:
         change = f" ({ratio:.1f}× smaller)" if ratio > 1 else f" ({1 / ratio:.1f}× larger)"
         change = "" if "(1.0×" in change else change
     print(printable(f"{before['name']} -> {after['name']}: {contents(after)}"))
     print(f"  {size(before['bytes'])} -> {size(after['bytes'])}{change} in {report.seconds:.2f} s")
-    if not report.losses:
+    if is_copy and not report.losses:
         print("  nothing dropped or clamped")
     for note in report.notes:
         if note.kind != "warning":

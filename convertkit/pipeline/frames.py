@@ -10,13 +10,13 @@ from convertkit.errors import InputError, UsageError
 from convertkit.model import CloudSequence, GaussianCloud
 from convertkit.model.sequence import DEFAULT_FPS
 from convertkit.plugin import Format, Sink, Source
+from convertkit.storage.names import NUMBER_FIELD
 from convertkit.storage.source import GlobSource
 
 if TYPE_CHECKING:
     from convertkit.pipeline.job import Job
 
 INDEX_NAME = "frames.json"
-_NUMBER_FIELD = re.compile(r"%0?\d?d")
 
 
 def read_frames(source: Source, job: Job) -> CloudSequence:
@@ -92,7 +92,7 @@ def _indexed_frames(index: Source, job: Job) -> tuple[list[str], float]:
 
 
 def is_frame_pattern(basename: str) -> bool:
-    fields = _NUMBER_FIELD.findall(basename)
+    fields = NUMBER_FIELD.findall(basename)
     if len(fields) > 1:
         raise UsageError(f"{basename} has {len(fields)} number fields; a pattern takes one")
     return bool(fields)
@@ -102,7 +102,7 @@ def frame_sinks(pattern: Sink, sequence: CloudSequence) -> list[Sink]:
     """Write the index, clear away the frames of a longer old clip, and give each frame's sink."""
 
     def frame(number: int) -> Sink:
-        return pattern.sibling(_NUMBER_FIELD.sub(lambda field: field[0] % number, pattern.basename))
+        return pattern.sibling(NUMBER_FIELD.sub(lambda field: field[0] % number, pattern.basename))
 
     sinks = [frame(number) for number in range(len(sequence))]
     entries = [

@@ -42,9 +42,10 @@ def quaternion_bytes(rotations: NDArray[np.float32]) -> NDArray[np.uint8]:
     """128 + 128·q for (N, 4), normalised first unless q came from this grid."""
     levels = packed(rotations) * np.float32(128)
     squares = np.einsum("ni,ni->n", levels, levels)
-    # Truncating writers leave each component up to a level short, so the length up to 2 levels.
     on_grid = (np.rint(levels) == levels).view(np.uint32)[:, 0] == 0x01010101
-    on_grid &= (squares >= 125.9**2) & (squares <= 130.1**2)
+    # Bytes may be of any length, but (2, 0, 0, 0) or (½, 0, 0, 0) was typed, not decoded.
+    odd = np.flatnonzero(on_grid & (np.abs(squares - 128**2) > 512))
+    on_grid[odd] = (np.abs(levels[odd] + 0.5) < 128).all(1) & (levels[odd] % 32).any(1)
     if not on_grid.all():
         if ((squares > 1e-30) & (squares < np.inf)).all():
             levels *= np.where(on_grid, np.float32(1), 128 / np.sqrt(squares))[:, None]

@@ -12,6 +12,10 @@ INTERRUPTED = b"convertkit was stopped while replacing this output; run the conv
 """Stands in an index file while the files that it lists are swapped, so no mix looks valid."""
 
 
+NUMBER_FIELD = re.compile(r"%0?\d?d")
+"""Where the name of an output takes the number of a frame or a picture."""
+
+
 def is_url(location: object) -> bool:
     return isinstance(location, str) and re.match(r"[A-Za-z][\w+.-]+://", location) is not None
 

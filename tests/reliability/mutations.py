@@ -14,6 +14,8 @@ from contextlib import suppress
 
 from PIL import Image
 
+from tests.support.vectors import zipped
+
 _WHOLE = [0, 1, 2, 3, 4, 5, 64, 127, 128, 255, 256, 65535, 65536, 10**6, 2**24, 4 * 10**8]
 _WHOLE += [2**31 - 1, 2**31, 2**32 - 1, 2**32, 2**63 - 1, 2**63, 2**64 - 1, -1, -(2**31)]
 _REAL = [0.0, -1.0, 0.5, 1e-45, 1e-30, 3e38, -3e38, float("inf"), float("-inf"), float("nan")]
@@ -151,13 +153,6 @@ def _ply(data, random):
 
 def _gzip(data, random):
     return gzip.compress(_bytes(gzip.decompress(data), random), 1, mtime=0)
-
-
-def zipped(files, compression=zipfile.ZIP_STORED):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content, compression)
-    return buffer.getvalue()
 
 
 def _zip(data, random):

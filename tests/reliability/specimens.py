@@ -13,10 +13,10 @@ import numpy as np
 from plyfile import PlyData, PlyElement
 
 import convertkit
-from tests.reliability.mutations import zipped
 from tests.storage.folders import contents
 from tests.support.cameras import random_cameras
 from tests.support.clouds import random_cloud, vectors
+from tests.support.vectors import ksplat_file, save, zipped
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,7 @@ class Specimen:
         return replace(self, files=self.files | {self.entry: data})
 
     def save(self, folder):
-        for name, data in self.files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(data)
-        return folder / self.entry
+        return save(self.files, folder) / self.entry
 
 
 def written(model, name, format=None, **options):
@@ -114,11 +111,7 @@ def splat():
 
 
 def ksplat():
-    def assembled(case):
-        parts = {"header": 4096, "section_header": 1024, "section_data": 0}
-        return b"".join(bytes.fromhex(case[key]).ljust(size, b"\0") for key, size in parts.items())
-
-    return [Specimen.of("a.ksplat", assembled(case)) for case in vectors("ksplat")["cases"]]
+    return [Specimen.of("a.ksplat", ksplat_file(case)) for case in vectors("ksplat")["cases"]]
 
 
 def _sog_version_1(loose):

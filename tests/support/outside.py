@@ -2,6 +2,7 @@
 
 import importlib.util
 import shutil
+import sysconfig
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,11 @@ def splat_transform_command():
     """The start of its command line, or None if it is not installed."""
     program = NODE_MODULES / ".bin" / "splat-transform"
     return [str(program), "-w", "-q"] if program.exists() and shutil.which("node") else None
+
+
+def splat4d_program():
+    """The reference encoder of .splat4d, or None if it is not installed."""
+    return shutil.which("splat4d", path=sysconfig.get_path("scripts"))
 
 
 @cache

@@ -27,7 +27,7 @@ def browse(chromium):
             device.setdefault("reduced_motion", "reduce")
             viewport = {"width": size[0], "height": size[1]}
             page = stack.enter_context(chromium.new_context(viewport=viewport, **device)).new_page()
-            page.set_default_timeout(60_000)
+            page.set_default_timeout(30_000)
             page.add_init_script(before + (WITHOUT_WEBGPU if backend == "webgl2" else ""))
             tab = Tab(page)
             page.goto(address if isinstance(address, str) else address.as_uri())

@@ -1,10 +1,7 @@
 """A clip in Chromium: embedded, and streamed from a server that counts its requests."""
 
 import json
-import shutil
 import struct
-import subprocess
-import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,11 +11,12 @@ import pytest
 import convertkit
 from convertkit import CloudSequence
 from convertkit_plugins.html import writer
+from tests.splat4d.reference import reference
 from tests.support.clouds import random_cloud
 from tests.support.http_server import serving
 from tests.viewer.browser import BACKENDS, assert_shows, first_view, psnr
 
-SPLATS, FRAMES, GOP, FPS = 5000, 17, 4, 10
+SPLATS, FRAMES, GOP, FPS = 6000, 17, 4, 10
 FIRST_REQUEST = (0, 65536)
 KEEP_RECORDS = f"""
 const writeBuffer = GPUQueue.prototype.writeBuffer;
@@ -41,13 +39,6 @@ def _frame(index):
             for bit, name in enumerate(names)
         }
     )
-
-
-def _reference(*arguments):
-    program = shutil.which("splat4d", path=sysconfig.get_path("scripts"))
-    if not program:
-        pytest.skip("needs the reference encoder: pip install splats4d")
-    subprocess.run([program, *map(str, arguments)], check=True, capture_output=True)
 
 
 @dataclass
@@ -83,7 +74,7 @@ def ours(tmp_path_factory):
 def theirs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("theirs")
     convertkit.write(CloudSequence(frame_count=FRAMES, load=_frame, fps=FPS), folder / "%d.splat")
-    _reference("encode", "-i", folder, "-o", folder / "clip.splat4d", "--gop", GOP)
+    reference("encode", "-i", folder, "-o", folder / "clip.splat4d", "--gop", GOP)
     return Clip(folder / "clip.splat4d")
 
 
@@ -130,7 +121,7 @@ def test_the_records_are_the_reference_decoders(browse, theirs, tmp_path):
         tab.seek(frame)
         tab.wait_for_frame(frame)
         found = np.frombuffer(bytes.fromhex(tab.page.evaluate("records.toHex()")), "u4")
-        _reference("decode", theirs.path, "-o", tmp_path / "frame.splat", "--frame", frame)
+        reference("decode", theirs.path, "-o", tmp_path / "frame.splat", "--frame", frame)
         difference = (found - np.fromfile(tmp_path / "frame.splat", "u4")).view("i4").reshape(-1, 8)
         assert not difference[:, [0, 1, 2, 6, 7]].any()
         assert np.abs(difference[:, 3:6]).max() <= 1  # two libraries' exp, in the last bit

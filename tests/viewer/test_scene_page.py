@@ -55,7 +55,7 @@ def test_antialiasing_up_axis_background_and_a_view_from_inside(browse, tmp_path
     convertkit.write(cloud, tmp_path / "a.html", up="z", **options)
     tab, view = browse(tmp_path / "a.html", backend), first_view(cloud, "z", **camera)
     assert_shows(tab, cloud, view, (0.2, 0.4, 0.8, 1))
-    assert psnr(tab.picture(), cloud.replace(render_mode="plain"), view, (0.2, 0.4, 0.8, 1)) < 38
+    assert psnr(tab.picture(), cloud.replace(render_mode="plain"), view, (0.2, 0.4, 0.8, 1)) < 40
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

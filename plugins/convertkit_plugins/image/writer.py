@@ -1,7 +1,5 @@
 """Renders each shot, and names its file."""
 
-import re
-
 from PIL import Image
 
 from convertkit import CloudSequence, GaussianCloud, UnsupportedError, UsageError
@@ -9,9 +7,8 @@ from convertkit.plugin import Context, Sink
 from convertkit.render import files
 from convertkit.render.options import BLACK
 from convertkit.runtime import thread_map
+from convertkit.storage.names import NUMBER_FIELD
 from convertkit_plugins.image.shots import Shot, plan_shots
-
-_NUMBER_FIELD = re.compile(r"%0?\d?d")
 
 
 def write(scene: GaussianCloud | CloudSequence, sink: Sink, context: Context) -> None:
@@ -47,7 +44,7 @@ def _sinks(sink: Sink, shots: list[Shot], file_type: str) -> list[Sink]:
         if len({label.casefold() for label in labels}) < len(labels):
             labels = [f"{label}_{number}" for number, label in enumerate(labels)]
         return [sink.child(f"{label}.{suffix}") for label in labels]
-    if field := _NUMBER_FIELD.search(sink.basename):
+    if field := NUMBER_FIELD.search(sink.basename):
         start, end = sink.basename[: field.start()], sink.basename[field.end() :]
         return [sink.sibling(start + field[0] % number + end) for number in range(len(shots))]
     if len(shots) > 1:

@@ -21,7 +21,7 @@ _NEGATIVE = Fault(
 )
 _NOT_UNIT = Fault(
     "rotations are far from unit length, which distorts them in viewers that do not normalise",
-    _REWRITE,
+    "convert it to glTF and back with convertkit, which normalises them",
     "warning",
 )
 

@@ -34,10 +34,8 @@ class Track:
         self._frames = 0
         steps = dict.fromkeys(tolerance.steps.values())
         self._methods = [Method(step, follows=False) for step in steps]
-        if attribute not in (
-            COLOR,
-            OPACITY,
-        ):  # Following lets a value wander: colour would flicker.
+        # Following lets a value wander, so colour would flicker.
+        if attribute not in (COLOR, OPACITY):
             self._methods += [Method(step, follows=True) for step in list(steps)[1:]]
 
     @property

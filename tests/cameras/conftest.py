@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def pycolmap():
+    return pytest.importorskip("pycolmap")

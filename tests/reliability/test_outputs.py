@@ -1,0 +1,193 @@
+"""Whatever stops a write, each output is the old one or the whole new one."""
+
+import errno
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import convertkit
+from convertkit import InputError, OutputError
+from tests.storage.folders import clip, contents
+from tests.support.cameras import random_cameras
+from tests.support.clouds import assert_identical, random_cloud
+from tests.support.outside import ROOT
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and resource limits")
+
+# By what is written: what is then opened, and the model for a seed.
+OUTPUTS = {
+    "a.ply": ("a.ply", lambda seed: random_cloud(seed=seed)),
+    "a.sog": ("a.sog", lambda seed: random_cloud(seed=seed)),
+    "a.splat4d": ("a.splat4d", lambda seed: clip(3, seed)),
+    "meta.json": ("", lambda seed: random_cloud(sh_degree=1 - seed, seed=seed)),
+    "a.gltf": ("a.gltf", lambda seed: random_cloud(seed=seed)),
+    "f%d.splat": ("", lambda seed: clip(4 - seed, seed)),
+    "transforms.json": ("transforms.json", lambda seed: random_cameras(seed=seed)),
+    "colmap": ("colmap", lambda seed: random_cameras(seed=seed)),
+}
+
+
+def write(name, folder, seed):
+    format = pytest.importorskip("pycolmap") and name if name == "colmap" else None
+    convertkit.write(OUTPUTS[name][1](seed), folder / name, format, force=True, threads=1)
+
+
+def visible(folder):
+    return {name: data for name, data in contents(folder).items() if ".partial" not in name}
+
+
+@pytest.fixture(params=OUTPUTS)
+def replacing(request, tmp_path):
+    """The output's name, a folder that holds an old one, and the files of the old and the new."""
+    for seed in (0, 1):
+        write(request.param, tmp_path / str(seed), seed)
+    return request.param, tmp_path / "0", contents(tmp_path / "0"), contents(tmp_path / "1")
+
+
+def in_a_child(work):
+    """Its exit status: 0 if `work` returned, 1 for an OutputError, 2 for any other exception."""
+    if (child := os.fork()) == 0:
+        status = 2
+        try:
+            work()
+            status = 0
+        except OutputError:
+            status = 1
+        finally:
+            os._exit(status)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def failing_at(step, failure, name, folder):
+    """Write, and call `failure` in place of that one of the calls that change the disk."""
+    steps = itertools.count()
+
+    def hook(event, arguments):
+        changes = event in ("os.rename", "os.remove", "os.link", "os.mkdir")
+        changes |= event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
+        if changes and str(folder) in str(arguments[0]) and next(steps) == step:
+            failure()
+
+    sys.addaudithook(hook)
+    write(name, folder, 1)
+
+
+def test_a_kill_at_any_step_leaves_no_mix_that_reads_and_a_rerun_repairs_it(replacing):
+    name, folder, old, new = replacing
+    for step in itertools.count():
+        kill = lambda: os.kill(os.getpid(), signal.SIGKILL)  # noqa: E731
+        status = in_a_child(lambda: failing_at(step, kill, name, folder))  # noqa: B023
+        if status == 0:
+            break
+        assert status == -signal.SIGKILL
+        if visible(folder) not in (old, new):
+            assert len(new) > 1
+            with pytest.raises(InputError, match="run the conversion again"):
+                convertkit.read(folder / OUTPUTS[name][0])
+        write(name, folder, 1)
+        assert contents(folder) == new
+        shutil.rmtree(folder)
+        write(name, folder, 0)
+    assert step >= 3
+
+
+def test_a_full_disk_at_any_step_leaves_the_old_output(replacing):
+    name, folder, old, new = replacing
+
+    def full():
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    statuses = []
+    for step in range(40):
+        statuses.append(in_a_child(lambda: failing_at(step, full, name, folder)))  # noqa: B023
+        assert visible(folder) == {0: new, 1: old}[statuses[-1]]
+        if statuses[-1] == 0:
+            shutil.rmtree(folder)
+            write(name, folder, 0)
+    assert 1 in statuses
+    assert statuses[-1] == 0
+
+
+@pytest.mark.parametrize("share", [0, 0.5, 0.99])
+def test_a_disk_that_fills_in_the_middle_of_a_file(replacing, share):
+    import resource
+
+    name, folder, old, new = replacing
+
+    def work():
+        room = int(share * max(map(len, new.values())))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+        write(name, folder, 1)
+
+    assert in_a_child(work) == 1
+    assert contents(folder) == old
+
+
+def without_root(*command):
+    """Root may write anywhere, unless it gives that right up."""
+    drop = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+    if os.geteuid() == 0 and not shutil.which("setpriv"):
+        pytest.skip("as root, needs setpriv")
+    return [*drop * (os.geteuid() == 0), *map(str, command)]
+
+
+@pytest.mark.parametrize("locked", ["out", "out/a.spz"])
+def test_a_read_only_target(locked, tmp_path):
+    convertkit.write(random_cloud(), tmp_path / "in.ply")
+    convertkit.write(random_cloud(9), target := tmp_path / "out/a.spz")
+    before = contents(tmp_path)
+    (tmp_path / locked).chmod(0o555)
+    command = without_root(sys.executable, "-m", "convertkit", tmp_path / "in.ply", target, "-f")
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
+    assert str(target) in result.stderr
+    assert contents(tmp_path) == before
+
+
+def test_a_read_only_install_caches_its_kernels_elsewhere_and_says_why_it_waits(tmp_path):
+    site = tmp_path / "site"
+    for package in (ROOT / "convertkit", ROOT / "plugins/convertkit_plugins"):
+        shutil.copytree(package, site / package.name, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in (path for path in site.rglob("*") if path.is_dir()):
+        folder.chmod(0o555)
+    write("f%d.splat", tmp_path / "frames", 0)
+    environment = {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    command = without_root(sys.executable, "-m", "convertkit", "frames", "a.splat4d", "--force")
+    first, second = (
+        subprocess.run(command, cwd=tmp_path, env=os.environ | environment, capture_output=True)
+        for _ in range(2)
+    )
+    assert (first.returncode, second.returncode) == (0, 0)
+    assert (b"compiling" in first.stderr, b"compiling" in second.stderr) == (True, False)
+    assert list(tmp_path.glob("cache/**/*.nbi"))
+    assert not list(site.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_job_and_leaves_the_old_output(number, tmp_path):
+    convertkit.write(random_cloud(150_000), tmp_path / "in.ply")
+    (tmp_path / "a.sog").write_bytes(b"old")
+    command = [sys.executable, "-m", "convertkit", "in.ply", "a.sog", "--force"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
+        while not list(tmp_path.glob(".*.partial")) and process.poll() is None:
+            time.sleep(0.005)
+        process.send_signal(number)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == 128 + number
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.sog", "in.ply"]
+    assert (tmp_path / "a.sog").read_bytes() == b"old"
+
+
+@pytest.mark.parametrize("through", ["a.ply", "link.ply"])
+def test_input_and_output_may_be_one_file(through, tmp_path):
+    convertkit.write(cloud := random_cloud(5000), path := tmp_path / "a.ply")
+    (tmp_path / "link.ply").symlink_to(Path("a.ply"))
+    convertkit.convert(path, tmp_path / through, edits=[("mirror", "x")], force=True)
+    assert_identical(convertkit.read(path), convertkit.edit(cloud, ("mirror", "x")))
