@@ -86,7 +86,7 @@ def _warm_up(format, specimens, scratch, warm):
         convertkit.check(path, format)
         for name in _TARGETS[model.kind]:
             if (key := (name, model.describe().get("sh_degree", 0) > 0)) not in warm:
-                _write(model, name, scratch)
+                _unless_refused(_write, model, name, scratch)
                 warm.add(key)
 
 

@@ -81,7 +81,7 @@ def _bytes(data, random):
         case 10:
             data[place : place + length] = random.choice([b"\0", b"\xff"]) * length
         case 11:
-            data += random.choice([data, random.randbytes(length)])
+            data += random.choice([bytes(data), random.randbytes(length)])
     return bytes(data)
 
 

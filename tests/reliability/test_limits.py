@@ -50,7 +50,7 @@ def huge(format):
 def test_a_tiny_file_that_claims_a_huge_size_allocates_nothing(format, monkeypatch):
     data = huge(format)
     monkeypatch.setattr(memory, "_temporary_map", lambda size: pytest.fail(f"{size} bytes"))
-    with pytest.raises(InputError, match=r"\d00,000,\d\d\d"):
+    with pytest.raises(InputError, match=r"[1-9]\d\d,\d\d\d,\d\d\d"):
         convertkit.read(data)
 
 

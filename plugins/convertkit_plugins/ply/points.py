@@ -62,7 +62,7 @@ def write(cameras: CameraSet, sink: Sink, context: Context) -> None:
         block = points.positions[rows]
         return np.array_equal(block, block.astype(np.float32), equal_nan=True)
 
-    single = context.options.get("float32") or all(map_blocks(fits_float32, len(points)))
+    single = all(map_blocks(fits_float32, len(points)))
     columns = dict.fromkeys(_POSITION, "f4" if single else "f8") | dict.fromkeys(_COLOR, "u1")
     vertex = Element("vertex", len(points), columns)
     with sink.open() as file:
