@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from convertkit.geometry import harmonics, quaternions
 from convertkit.plugin.records import Kind, RenderMode
 from convertkit.quantize.activation import alpha_to_logit, logit_to_alpha
-from convertkit.runtime import allocate, map_blocks, packed, take_rows
+from convertkit.runtime import NARROW_ROWS, allocate, map_blocks, packed, take_rows
 
 Floats: TypeAlias = NDArray[np.float32]
 
@@ -192,23 +192,17 @@ class GaussianCloud:
         """(N,): false for a NaN, a zero quaternion, or an infinity but a logit or a flat axis."""
         valid = allocate(len(self), np.bool_)
 
-        def total(values: Floats) -> Floats:
-            # A row's sum is finite just when all of it is; the weights keep it from overflowing.
-            table = packed(values).reshape(len(values), math.prod(values.shape[1:]))
-            return table @ np.full(table.shape[1], 2.0**-8, np.float32)
-
-        @np.errstate(all="ignore")
         def check(rows: slice) -> None:
-            sums = total(self.positions[rows]) + total(self.sh_dc[rows]) + total(self.sh_rest[rows])
-            length = total(np.abs(packed(self.rotations[rows])))
-            valid[rows] = (
-                np.isfinite(sums + length)
-                & (length > 0)
-                & (total(self.log_scales[rows]) < np.inf)
-                & ~np.isnan(self.opacity_logits[rows])
-            )
+            rotations = packed(self.rotations[rows])
+            valid[rows] = (rotations != 0).view(np.uint32)[:, 0] != 0
+            finite = (self.positions[rows], self.sh_dc[rows], self.sh_rest[rows], rotations)
+            tests = [np.isfinite(packed(values)) for values in finite]
+            tests += [packed(self.log_scales[rows]) < np.inf, ~np.isnan(self.opacity_logits[rows])]
+            for passed in tests:
+                if not passed.all():  # Row by row is many times slower, and seldom needed.
+                    valid[rows] &= passed.reshape(len(passed), -1).all(1)
 
-        map_blocks(check, len(self))
+        map_blocks(check, len(self), size=None if self.sh_degree else NARROW_ROWS)
         return valid
 
 

@@ -38,17 +38,20 @@ def color_bytes(dc: NDArray[np.float32]) -> tuple[NDArray[np.uint8], int]:
     return round_to_bytes(packed(dc) * np.float32(255 * C0) + np.float32(127.5))
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def quaternion_bytes(rotations: NDArray[np.float32]) -> NDArray[np.uint8]:
     """128 + 128·q for (N, 4), normalised first unless q came from this grid."""
     levels = packed(rotations) * np.float32(128)
+    codes = levels.astype(np.int8)
+    on_grid = (codes == levels).view(np.uint32)[:, 0] == 0x01010101
+    # Bytes may be of any length, but (½, 0, 0, 0) and the like were typed, not decoded.
+    quarters = np.flatnonzero(on_grid & (codes.view(np.uint32)[:, 0] & 0x1F1F1F1F == 0))
+    on_grid[quarters] = np.abs(np.linalg.norm(levels[quarters], axis=1) - 128) < 8
+    if on_grid.all():
+        return np.asarray(codes.view(np.uint8) ^ 128)
     squares = np.einsum("ni,ni->n", levels, levels)
-    on_grid = (np.rint(levels) == levels).view(np.uint32)[:, 0] == 0x01010101
-    # Bytes may be of any length, but (2, 0, 0, 0) or (½, 0, 0, 0) was typed, not decoded.
-    odd = np.flatnonzero(on_grid & (np.abs(squares - 128**2) > 512))
-    on_grid[odd] = (np.abs(levels[odd] + 0.5) < 128).all(1) & (levels[odd] % 32).any(1)
-    if not on_grid.all():
-        if ((squares > 1e-30) & (squares < np.inf)).all():
-            levels *= np.where(on_grid, np.float32(1), 128 / np.sqrt(squares))[:, None]
-        else:
-            levels[~on_grid] = quaternions.normalized(rotations[~on_grid]) * 128
+    if ((squares > 1e-30) & (squares < np.inf)).all():
+        levels *= np.where(on_grid, np.float32(1), 128 / np.sqrt(squares))[:, None]
+    else:
+        levels[~on_grid] = quaternions.normalized(rotations[~on_grid]) * 128
     return np.clip(levels + np.float32(128.5), 0, 255).astype(np.uint8)

@@ -21,6 +21,9 @@ Result = TypeVar("Result")
 BLOCK_ROWS = 16_384
 """Rows at a time: enough to hide Python's overhead, few enough to stay in a core's cache."""
 
+NARROW_ROWS = 8 * BLOCK_ROWS
+"""The same for rows of a few values, where threads would contend between such short calls."""
+
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 

@@ -67,7 +67,8 @@ def find_model(source: Source) -> ModelFiles:
             "holds no COLMAP model: cameras, images and points3D, as .bin or .txt, "
             "are not there, nor in sparse/0 or sparse"
         )
-    files["cameras"].refuse_if_interrupted()
+    if files["cameras"].exists():
+        files["cameras"].refuse_if_interrupted()
     if missing := files.missing():
         names = " or ".join(files.place + name for name in missing)
         raise InputError(f"the model has no {names}; COLMAP needs all three files, even if empty")

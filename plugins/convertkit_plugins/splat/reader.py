@@ -7,7 +7,7 @@ import numpy as np
 from convertkit import GaussianCloud
 from convertkit.plugin import Context, Source
 from convertkit.quantize.byte_grids import DC_OF_BYTE, LOGIT_OF_BYTE
-from convertkit.runtime import allocate, map_blocks, packed
+from convertkit.runtime import NARROW_ROWS, allocate, map_blocks, packed
 from convertkit_plugins.splat.layout import read_records, record_count
 
 ZERO_QUATERNION = 0x80808080
@@ -27,20 +27,21 @@ def read(source: Source, context: Context) -> GaussianCloud:
     def decode(rows: slice) -> bool:
         block = records[rows]
         scales = packed(block["scale"])
-        np.log(np.abs(scales), out=log_scales[rows])
+        negative = bool((scales < 0).any())
+        np.log(np.abs(scales) if negative else scales, out=log_scales[rows])
         rgba = packed(block["rgba"])
         for channel in range(3):
             dc[rows, channel] = DC_OF_BYTE.take(rgba[:, channel])
-        logits[rows] = LOGIT_OF_BYTE.take(rgba[:, 3])
+        LOGIT_OF_BYTE.take(rgba[:, 3], out=logits[rows], mode="wrap")
         codes = packed(block["rotation"])
         np.multiply(codes, np.float32(1 / 128), out=rotations[rows])
         rotations[rows] -= 1
         zero = np.flatnonzero(codes.view(np.uint32) == ZERO_QUATERNION)
         rotations[rows][zero, 0] = 1
         context.report.add("repaired", "rotations", "zero quaternions, read as no turn", len(zero))
-        return bool((scales < 0).any())
+        return negative
 
-    any_negative = any(map_blocks(decode, count))
+    any_negative = any(map_blocks(decode, count, size=NARROW_ROWS))
     cloud = GaussianCloud(
         positions=records["position"],
         log_scales=log_scales,

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float32]
 Bins: TypeAlias = NDArray[np.int32]
 
-FRAME_ROWS = 1 << 16
-"""Rows at a time in work on every frame. They are narrow, and threads contend between calls."""
 
 KEY, DELTA, STATIC = 0, 1, 2
 """The kinds of stream."""

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from convertkit import GaussianCloud
 from convertkit.quantize.byte_grids import alpha_bytes, color_bytes, quaternion_bytes
 from convertkit.report import Report
-from convertkit.runtime import allocate, blocks, copy_rows, packed
+from convertkit.runtime import NARROW_ROWS, allocate, blocks, copy_rows, packed
 from convertkit_plugins.splat4d.layout import (
     COLOR,
-    FRAME_ROWS,
     OPACITY,
     POSITION,
     ROTATION,
@@ -47,15 +46,17 @@ def sample(
 
     `valid` is None if all are.
     """
-    field = getattr(cloud, _FIELDS[attribute])
+    field: Floats = getattr(cloud, _FIELDS[attribute])
+    if valid is None and chosen is None and _is_its_own_sample(attribute, field):
+        return whole_rows(field)
     values = allocate((len(cloud if chosen is None else chosen), attribute.channels))
     absent = None if valid is None else ~valid
     if chosen is not None:
         if (past := chosen >= len(cloud)).any() or absent is not None:
             absent = past if absent is None else past | absent.take(chosen, mode="clip")
             chosen = np.where(past, 0, chosen)
-        field = _whole_rows(field) if len(cloud) else values
-    for rows in blocks(len(values), FRAME_ROWS):
+        field = whole_rows(field) if len(cloud) else values
+    for rows in blocks(len(values), NARROW_ROWS):
         block = field[rows] if chosen is None else field.take(chosen[rows], 0)
         if absent is not None:
             block = block.copy()
@@ -66,7 +67,15 @@ def sample(
     return values
 
 
-def _whole_rows(field: Floats) -> Floats:
+def _is_its_own_sample(attribute: Attribute, field: Floats) -> bool:
+    return attribute is POSITION or (attribute is SCALE and _in_range(field))
+
+
+def _in_range(log_scales: Floats) -> bool:
+    return bool(max(-log_scales.min(initial=0), log_scales.max(initial=0)) <= _LOG_SCALE_RANGE)
+
+
+def whole_rows(field: Floats) -> Floats:
     """C-ordered, from which `take` is several times faster than a gather from a table."""
     if field.flags.c_contiguous and field.flags.aligned:
         return field
@@ -85,7 +94,7 @@ def _convert(attribute: Attribute, block: NDArray[Any], out: Floats, report: Rep
         out[:, 0] = alpha_bytes(packed(block)).ravel()
     else:
         copy_rows(out, block)
-        if attribute is SCALE and max(-out.min(), out.max()) > _LOG_SCALE_RANGE:
+        if attribute is SCALE and not _in_range(out):
             # Below this σ is 0 in float32, which is what a flat axis decodes to.
             beyond = np.count_nonzero((np.abs(out) > _LOG_SCALE_RANGE) & (out > -104))
             report.add("clamped", "scales", "scales near the ends of float32's range", int(beyond))
@@ -122,7 +131,7 @@ def _median(window: list[Floats]) -> Floats:
     """A splat's colour in the middle frame stands in where a neighbouring frame lacks it."""
     middle = window[2]
     median = allocate(middle.shape)
-    for rows in blocks(len(middle), FRAME_ROWS):
+    for rows in blocks(len(middle), NARROW_ROWS):
         c = middle[rows]
         a, b, d, e = (c.copy() for _ in range(4))
         for target, frame in zip((a, b, d, e), window[:2] + window[3:], strict=True):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from convertkit.geometry.order import bounds
-from convertkit.runtime import allocate, blocks
+from convertkit.runtime import NARROW_ROWS, allocate, blocks
 from convertkit_plugins.splat4d.layout import (
     ATTRIBUTES,
     OPACITY,
@@ -72,7 +72,7 @@ class Survey:
 
     def _see(self, frame: Samples, count: int) -> None:
         for attribute, values in frame.items():
-            for rows in blocks(count):
+            for rows in blocks(count, NARROW_ROWS):
                 first = self.first[attribute][rows]
                 np.copyto(first, values[rows], where=np.isnan(first))
         self._unseen = bool(np.isnan(self.first[POSITION][: self.count, 0]).any())
