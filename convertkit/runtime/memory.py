@@ -16,9 +16,12 @@ from convertkit.runtime.parallel import map_blocks
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
-RAM_BUDGET = 320 << 20
+RAM_BUDGET = 64 << 20
 """Bytes of large arrays kept in private memory at once; the rest go to temporary files."""
-_SMALL = 1 << 20
+_SMALL = 4 << 20
+_MOST_FILES = 128  # Each holds a descriptor, and a caller may keep every frame of a clip.
+_MOST_RAM_WITHOUT_DISK = 1 << 30
+_files: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 
 _in_ram: dict[int, int] = {}
 
@@ -28,8 +31,15 @@ def allocate(shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> NDA
     size = math.prod((shape,) if isinstance(shape, int) else shape) * np.dtype(dtype).itemsize
     if size < _SMALL:
         return np.zeros(shape, dtype)
-    if size + sum(_in_ram.copy().values()) > RAM_BUDGET:
-        return np.frombuffer(_temporary_map(size), dtype).reshape(shape)
+    total = size + sum(_in_ram.copy().values())
+    if total > RAM_BUDGET and len(_files) < _MOST_FILES:
+        try:
+            _files.add(mapped := _temporary_map(size))
+            return np.frombuffer(mapped, dtype).reshape(shape)
+        except OutputError:
+            # A container may have little or no room for files, yet memory enough for most scenes.
+            if total > _MOST_RAM_WITHOUT_DISK:
+                raise
     array = np.zeros(shape, dtype)
     _in_ram[id(array)] = size
     weakref.finalize(array, _in_ram.pop, id(array))
@@ -48,7 +58,7 @@ def _temporary_map(size: int) -> mmap.mmap:
         raise OutputError(
             f"cannot make a working file of {size:,} bytes ({error.strerror}); "
             "set TMPDIR to a disk with more room",
-            tempfile.gettempdir(),
+            tempfile.tempdir,
         ) from error
 
 
