@@ -15,7 +15,10 @@ from convertkit.plugin import Format, Option
 from convertkit.report import Report
 from convertkit.runtime import task
 
-_MOST_TRIALS = 10
+_MOST_TRIALS = 12
+_USUAL_SLOPE = 45
+"""A scale is taken to span about 45 dB, or a factor of 4 in size."""
+_JUMP = 0.005
 
 
 @dataclass(frozen=True)
@@ -132,17 +135,21 @@ def _measurer(model: Model, goal: Goal, delivery: Delivery, job: Job) -> Callabl
 
 
 def _next_position(margins: dict[float, float], step: float) -> float:
-    """Where the margin should be ½, by the secant, and strictly inside what is still open."""
-    low = max((at for at, margin in margins.items() if margin < 0), default=None)
-    high = min((at for at, margin in margins.items() if margin >= 0), default=None)
-    (before, earlier), (last, latest) = ([*margins.items()] * 2)[-2:]
-    # Until two trials tell more, a scale is taken to span about 45 dB, or a factor of 4 in size.
-    slope = (latest - earlier) / (last - before) if last != before else 45
-    guess = last + (0.5 - latest) / max(slope, 1e-3)
-    if low is not None and high is not None and not low < guess < high:
-        guess = (low + high) / 2
-    if low is not None:
-        guess = max(guess, low + step)
-    if high is not None:
-        guess = min(guess, high - step)
+    """Where the margin should be ½. Whole-number settings lie `step` apart."""
+    high = min((at for at, margin in margins.items() if margin >= 0), default=math.inf)
+    low = max((at for at, margin in margins.items() if margin < 0 and at < high), default=-math.inf)
+    if math.isinf(high - low):
+        start = low if math.isinf(high) else high
+        (before, earlier), (last, latest) = ([*margins.items()] * 2)[-2:]
+        slope = (latest - earlier) / (last - before) if last != before else _USUAL_SLOPE
+        # A scale flattens at its ends, where the true slope would throw the guess far too far.
+        guess = start + (0.5 - margins[start]) / max(slope, _USUAL_SLOPE / len(margins))
+    elif high - low < _JUMP and not step:
+        # Rounding makes the curve rough, so a setting nearby may land where none between can.
+        guess = high + _JUMP * len(margins) / 3 * (-1) ** len(margins)
+    else:
+        share = (0.5 - margins[low]) / (margins[high] - margins[low])
+        guess = low + (high - low) * min(max(share, 0.2), 0.8)
+    if step:
+        guess = min(max(guess, low + step), high - step)
     return min(max(guess, 0), 1)

@@ -1,11 +1,12 @@
 import dataclasses
 import mmap
 import pickle
+import tempfile
 
 import numpy as np
 import pytest
 
-from convertkit import CloudSequence, GaussianCloud, Report
+from convertkit import CloudSequence, GaussianCloud, OutputError, Report
 from convertkit.model.deviations import summarize, tally_errors
 from convertkit.runtime import allocate, memory, thread_count, thread_map
 from convertkit.runtime.parallel import using_threads
@@ -116,6 +117,14 @@ def test_arrays_past_the_budget_go_to_a_file_until_others_are_freed(monkeypatch)
     assert not second.any()
     del first
     assert not is_mapped(allocate((1 << 20,)))
+
+
+def test_without_room_for_files_only_huge_arrays_are_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    monkeypatch.setattr(memory, "RAM_BUDGET", 0)
+    assert allocate(1 << 21).flags.owndata
+    with pytest.raises(OutputError, match="set TMPDIR"):
+        allocate(1 << 29)
 
 
 def test_thread_map_is_ordered_bounded_and_not_nested():

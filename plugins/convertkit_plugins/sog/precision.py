@@ -29,9 +29,10 @@ _SMALL_SCENE = 1 << 15
 def noise_for(quality: float, cloud: GaussianCloud) -> float:
     """The mean squared error, of full scale, that each stored number may add to a picture."""
     noise = 3e-6 * 4 ** ((75 - quality) / 12.5)
-    # Without a palette's error to hide behind, the same errors show more.
+    # Without a palette's error to hide behind, the same errors show more. The factor fades at
+    # the low end, so that the scale reaches as far down as with SH.
     if cloud.sh_degree == 0:
-        noise /= 8
+        noise /= 8 ** min(1, quality / 45)
     # In a small file the headers outweigh what coarse steps would save.
     return float(noise * min(1, len(cloud) / _SMALL_SCENE) ** 0.5)
 
