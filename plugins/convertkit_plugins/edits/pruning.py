@@ -5,7 +5,6 @@ from new views, after each round.
 """
 
 import math
-import os
 from functools import partial
 
 import numpy as np
@@ -20,13 +19,15 @@ from convertkit_plugins.edits.budget import greatest, prominence
 from convertkit_plugins.edits.contribution import removal_costs
 from convertkit_plugins.edits.selection import by_blocks
 
-_KEPT_EACH_ROUND = float(os.environ.get("K", 0.85))
-_MOST_ROUNDS = 12
-_VIEWS = int(os.environ.get("V", 10))
-_SIZE = (int(os.environ.get("S", 256)),) * 2
+_KEPT_EACH_ROUND = 0.94
+_MOST_ROUNDS = 16
+_SPLAT_ROUNDS = 8_000_000  # A larger scene gets fewer rounds, so that the time stays bounded.
+_VIEWS = 8
+_SIZE = (512, 512)
 # The share of its unhidden cost that a splat keeps even if no view happened to show it.
-_BENEFIT_OF_DOUBT = float(os.environ.get("B", 0.01))
-_MEMORY = float(os.environ.get("M", 0.5))
+_BENEFIT_OF_DOUBT = 0.1
+_MEMORY = 0.9
+"""How much of a splat's score is carried into the next round: a few views say little."""
 
 
 def survivors(cloud: GaussianCloud, count: int) -> NDArray[np.intp]:
@@ -35,18 +36,21 @@ def survivors(cloud: GaussianCloud, count: int) -> NDArray[np.intp]:
     if np.count_nonzero(unhidden) <= count:
         return np.flatnonzero(greatest(unhidden, count))
     kept = np.flatnonzero(unhidden)
-    flat = cloud.limited_to_sh_degree(0).replace(extras={})
+    flat = cloud.limited_to_sh_degree(0).replace(extras={}, render_mode="plain")
     framing = Framing.of(flat)
     rooms = inside_views(flat, framing)
-    rounds = min(math.ceil(math.log(count / len(kept), _KEPT_EACH_ROUND)), _MOST_ROUNDS)
+    rounds = math.ceil(math.log(count / len(kept), _KEPT_EACH_ROUND))
+    rounds = min(rounds, _MOST_ROUNDS, 2 + _SPLAT_ROUNDS // len(kept))
     rng = np.random.default_rng(0)
     scores = np.zeros(len(kept))
     with task("choosing splats", rounds) as advance:
         for size in np.geomspace(len(kept), count, rounds + 1)[1:].round().astype(int):
             views = _views(framing, rooms[0] if rooms else None, rng)
-            costs = sum(thread_map(partial(removal_costs, flat[kept]), views), np.zeros(len(kept)))
-            seen = costs > 0
-            rate = np.median(costs[seen] / unhidden[kept[seen]]) if seen.any() else 1
+            costs = sum(
+                thread_map(partial(removal_costs, flat[kept], flat), views), np.zeros(len(kept))
+            )
+            seen = costs != 0
+            rate = np.median(np.abs(costs[seen]) / unhidden[kept[seen]]) if seen.any() else 1
             scores = _MEMORY * scores + costs + _BENEFIT_OF_DOUBT * rate * unhidden[kept]
             best = greatest(scores, size)
             kept, scores = kept[best], scores[best]

@@ -24,6 +24,8 @@ PER_HARMONIC = C0**2 / 3
 # How much of a change in a splat's outline shows: about its squared contrast with what is behind.
 _SHIFT, _TURN, _STRETCH, _FADE = 0.1, 0.08, 0.05, 0.1
 _SMALL_SCENE = 1 << 15
+_TURN_LEEWAY = 5
+"""A step of its own costs a splat bytes, so it gets one only if this far from its tier's."""
 
 
 def noise_for(quality: float, cloud: GaussianCloud) -> float:
@@ -58,6 +60,13 @@ def scale_steps(noise: float, weights: Floats, footprints: Footprints) -> Floats
     """(3, N): the step that each log scale asks for; an axis too thin to see still has a bound."""
     sensitivity = _STRETCH * np.maximum(weights**1.5 * footprints.per_log_scale, 0.02)
     return np.sqrt(np.float32(12 * noise) / sensitivity)
+
+
+def widest_turns(noise: float, weights: Floats, footprints: Footprints, version: int) -> Floats:
+    """(N,), in bytes: a faint but long needle needs finer rotations than the rest of its tier."""
+    sensitivity = np.float32(_TURN) * weights * footprints.per_radian.max(0)
+    own = np.sqrt(np.float32(12 * noise) / sensitivity) / np.float32(radians_per_level(version))
+    return np.asarray(np.maximum(1, np.floor(_TURN_LEEWAY * own)), np.float32)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,14 @@ from convertkit.runtime import allocate, map_blocks, packed
 from convertkit_plugins.sog.images import Texels
 from convertkit_plugins.sog.meta import ALPHA_OF_BYTE_V3
 from convertkit_plugins.sog.positions import Grid, hilbert_keys
-from convertkit_plugins.sog.precision import PROMINENT, Steps, report_wild, rounders, scale_steps
+from convertkit_plugins.sog.precision import (
+    PROMINENT,
+    Steps,
+    report_wild,
+    rounders,
+    scale_steps,
+    widest_turns,
+)
 from convertkit_plugins.sog.rotations import FIRST_TAG, encode_rotations, sort_axes
 from convertkit_plugins.sog.visibility import Floats, Viewing
 
@@ -38,7 +45,7 @@ class SplatEncoder:
     """Settles the steps and codebooks on a sample, then applies them block by block."""
 
     def __init__(self, cloud: GaussianCloud, noise: float, version: int, report: Report) -> None:
-        self.cloud, self.version, self.report = cloud, version, report
+        self.cloud, self.noise, self.version, self.report = cloud, noise, version, report
         rows = np.random.default_rng(0).choice(len(cloud), min(len(cloud), _SAMPLE), replace=False)
         sample = cloud.limited_to_sh_degree(0)[np.sort(rows)]
         self.viewing = Viewing.of(sample)
@@ -102,6 +109,7 @@ class SplatEncoder:
         strides = np.column_stack([fine.position, coarse.position]).take(tier, 1)
         codes = self.grid.encode(block.positions, strides)
         strides = np.array([fine.rotation, coarse.rotation], np.float32).take(tier)
+        strides = np.minimum(strides, widest_turns(self.noise, weights, footprints, self.version))
         turns = encode_rotations(rotations, footprints.per_radian, strides, self.version)
         strides = np.array([fine.opacity, coarse.opacity], np.float32).take(tier)
         opacities = self._opacity_bytes(block.alphas, strides)
