@@ -31,6 +31,10 @@ def run(bench: Bench) -> None:
         convertkit.write(
             cloud[np.random.default_rng(0).permutation(len(cloud))[::2]], blind, force=True
         )
+        if decimate is None:
+            continue
+        # The judge knows no opacity above 1, which merged splats have.
+        convertkit.convert(other, other, preset="inria", force=True)
         pruned, random, merged = bench.psnr(source, own, blind, other)
         print(
             f"  dB: --max-splats {pruned:.1f}, a random half {random:.1f}, --decimate {merged:.1f}"
