@@ -64,7 +64,7 @@ def _lens_gain(lens: Lens, terms: Mapping[str, float], s: Doubles) -> Doubles | 
         slope = 2 * math.tan(omega / 2)
         return _atan_ratio(slope * np.sqrt(s)) * slope / omega
     if division := terms["division"]:
-        return 2 / (1 + np.sqrt(1 - 4 * division * s))
+        return np.asarray(2 / (1 + np.sqrt(1 - 4 * division * s)))
     if alpha := terms["alpha"]:
         return 1 / (alpha * np.sqrt(terms["beta"] * s + 1) + 1 - alpha)
     return 1.0
