@@ -1,0 +1,67 @@
+"""Runs the `sh` and `python` blocks of each page in order, and follows every link."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+
+import numpy as np
+import pytest
+
+import convertkit
+from examples.sample_scene import sample_scene
+from tests.reliability.specimens import metashape
+from tests.storage.folders import clip
+from tests.support.cameras import random_cameras
+from tests.support.outside import ROOT
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("spec/*.md")])
+
+
+def examples(page):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+def furnish(folder):
+    """The files that the examples speak of."""
+    convertkit.write(scene := sample_scene(4000), folder / "scene.ply")
+    convertkit.write(scene[::20], folder / "scans/room/a.ply")
+    convertkit.write(clip(3), folder / "frames/%d.splat")
+    convertkit.write(random_cameras(2), folder / "capture", "colmap")
+    metashape()[0].save(folder)
+    motion = {"transform": np.eye(4)[:3].tolist(), "scale": 0.5}
+    (folder / "dataparser_transforms.json").write_text(json.dumps(motion))
+
+
+# The README's commands install the project, so .ci/run is what runs them.
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if examples(p) and p.parent != ROOT], ids=name_of
+)
+def test_the_examples_run(page, tmp_path):
+    for extra in ("pycolmap", "av"):
+        pytest.importorskip(extra)
+    furnish(tmp_path)
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    for language, code in examples(page):
+        command = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
+        result = subprocess.run(
+            command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
+        )
+        assert result.returncode == 0, code + result.stderr
+        assert "has no effect" not in result.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text("utf-8")):
+        name, _, anchor = target.partition("#")
+        assert (page.parent / name).exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.+)", (page.parent / name).read_text("utf-8"), re.M)
+            assert anchor in [title.lower().replace(" ", "-") for title in titles], target
