@@ -38,9 +38,7 @@ def _flag(format: Format, option: Option) -> str:
 
 
 def _commands(_registry: Registry) -> str:
-    parts = [
-        "Commands also take [format options](formats.md), and `convert` and `batch` take [edits](edits.md)."
-    ]
+    parts = ["See also the [format options](formats.md) and the [edits](edits.md)."]
     for name in COMMANDS:
         add_command(parser := Parser(prog=f"convertkit {name}"), name)
         own = [*parser._positionals._group_actions, *parser._optionals._group_actions]

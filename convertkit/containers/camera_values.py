@@ -1,7 +1,6 @@
 """Checked values of camera files. Each `where` is the key or element, as an error names it."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -11,12 +10,11 @@ from numpy.typing import NDArray
 
 from convertkit.errors import InputError
 from convertkit.model.lenses import MAX_PIXELS
+from convertkit.storage.names import UNSAYABLE
 
 LARGEST = 1e100
 """No real value comes near this, and products of values below it stay finite."""
 _UNEVEN = 1e-2
-# U+DC80 to U+DCFF are allowed: they stand for the bytes of a name that is not UTF-8.
-_UNSAYABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 @contextmanager
@@ -48,7 +46,7 @@ def items(value: Any, where: str) -> list[Any]:
 
 def path(value: Any, where: str) -> str:
     """A photo's name or path, with forward slashes."""
-    if not isinstance(value, str) or not value or _UNSAYABLE.search(value):
+    if not isinstance(value, str) or not value or UNSAYABLE.search(value):
         raise _refusal(value, where, "the name of a file")
     return value.replace("\\", "/")
 

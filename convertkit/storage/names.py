@@ -12,6 +12,9 @@ INTERRUPTED = b"convertkit was stopped while replacing this output; run the conv
 """Stands in an index file while the files that it lists are swapped, so no mix looks valid."""
 
 
+UNSAYABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+"""What no file's name has. U+DC80 to U+DCFF stand for the bytes of a name that is not UTF-8."""
+
 NUMBER_FIELD = re.compile(r"%0?\d?d")
 """Where the name of an output takes the number of a frame or a picture."""
 
@@ -70,6 +73,8 @@ def staging_name(relative: str) -> str:
 def inside_folder(relative: str) -> str:
     """Normalise a path that a file gave, refusing one that leaves its folder."""
     path = posixpath.normpath(relative.replace("\\", "/"))
-    if re.match(r"/|\.\.(/|$)|[A-Za-z][\w+.-]*:/|[A-Za-z]:", path) or "\0" in path:
+    if UNSAYABLE.search(path):
+        raise InputError(f"refers to {relative!r}, which cannot be the name of a file")
+    if re.match(r"/|\.\.(/|$)|[A-Za-z][\w+.-]*:/|[A-Za-z]:", path):
         raise InputError(f"refers to {relative!r}, which is outside its own folder")
     return path
