@@ -20,7 +20,7 @@ def with_meta(**changes):
 
 
 def test_a_bundle_as_people_make_it():
-    text = json.dumps(CASE["meta"], indent=2).replace("\n", "\r\n")
+    text = json.dumps(CASE["meta"] | {"version": 2.0, "count": 3.0}, indent=2).replace("\n", "\r\n")
     files = FILES | {"meta.json": codecs.BOM_UTF8 + text.encode()}
     files = {f"scene/{name}": data for name, data in files.items()}
     cloud = convertkit.read(v.zipped(files, zipfile.ZIP_DEFLATED))

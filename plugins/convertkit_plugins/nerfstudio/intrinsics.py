@@ -77,7 +77,7 @@ def _model(keys: FrameKeys) -> str:
         flags = {"is_fisheye": "OPENCV_FISHEYE", "latlong": "EQUIRECTANGULAR"}
         return next((model for flag, model in flags.items() if keys[flag][0]), "OPENCV")
     name, where = keys["camera_model"]
-    if (model := _MODELS.get(str(name).upper())) is None:
+    if (model := _MODELS.get(str(name).strip().upper())) is None:
         raise UnsupportedError(
             f"{where} is {name!r:.60}, which cannot be read; "
             "the models that can are OPENCV and its subsets, OPENCV_FISHEYE and EQUIRECTANGULAR"

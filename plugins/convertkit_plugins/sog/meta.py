@@ -29,6 +29,8 @@ class Node:
         return InputError(f"{where} {problem}")
 
     def of(self, kind: type) -> Any:
+        if kind is int and type(self.value) is float and self.value.is_integer():
+            return int(self.value)  # To JavaScript, 2.0 is 2.
         if type(self.value) is not kind:
             raise self.error("is missing" if self.value is None else f"must be {_KIND_NAMES[kind]}")
         return self.value
