@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple
@@ -12,6 +11,8 @@ from convertkit.plugin.records import Kind
 from convertkit.storage.source import Source
 
 DEFAULT_FPS = 30.0
+SLOWEST_FPS, FASTEST_FPS = 1e-9, 1e9
+"""Between these, the time of any frame fits a float32."""
 
 
 class Stored(NamedTuple):
@@ -40,7 +41,7 @@ class CloudSequence:
     def __post_init__(self) -> None:
         if self.frame_count < 1:
             raise ValueError("a sequence needs at least one frame")
-        if not 0 < self.fps < math.inf:
+        if not SLOWEST_FPS <= self.fps <= FASTEST_FPS:
             raise ValueError(f"fps must be a positive number, not {self.fps}")
 
     @classmethod

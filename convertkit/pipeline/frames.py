@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from convertkit.errors import InputError, UsageError
 from convertkit.model import CloudSequence, GaussianCloud
-from convertkit.model.sequence import DEFAULT_FPS
+from convertkit.model.sequence import DEFAULT_FPS, FASTEST_FPS, SLOWEST_FPS
 from convertkit.plugin import Format, Sink, Source
 from convertkit.storage.names import NUMBER_FIELD
 from convertkit.storage.source import GlobSource
@@ -86,7 +86,7 @@ def _indexed_frames(index: Source, job: Job) -> tuple[list[str], float]:
         if not isinstance(name, str):
             raise InputError(f"frames[{number}] has no 'file' name", index.name)
     fps = document.get("fps", DEFAULT_FPS)
-    if type(fps) not in (int, float) or not 0 < fps < 1e6:
+    if type(fps) not in (int, float) or not SLOWEST_FPS <= fps <= FASTEST_FPS:
         raise InputError(f"'fps' must be a positive number, not {fps!r:.40}", index.name)
     return names, float(fps)
 

@@ -46,6 +46,7 @@ def test_an_index_gives_the_order_and_rate(folder):
         ({"frames": []}, "at least one"),
         ({"frames": [{}]}, r"frames\[0\] has no 'file'"),
         ({"frames": ["f1.PLY"], "fps": 0}, "'fps' must be"),
+        ({"frames": ["f1.PLY"], "fps": 1e-45}, "'fps' must be"),
         ({"frames": ["../f1.PLY"]}, "outside its own folder"),
         ({"frames": ["\ud800.ply"]}, "cannot be the name of a file"),
         ({"frames": ["f1.PLY", "gone.ply"]}, "gone.ply: cannot be read"),

@@ -8,6 +8,7 @@ from typing import Any
 from convertkit import InputError
 from convertkit.containers.json import parse_json
 from convertkit.limits import Limits
+from convertkit.model.sequence import FASTEST_FPS, SLOWEST_FPS
 from convertkit.plugin import Source
 from convertkit_plugins.splat4d import MAGIC
 from convertkit_plugins.splat4d.layout import ATTRIBUTES
@@ -88,10 +89,12 @@ def read_header(source: Source, limits: Limits) -> Header:
             steps[key] = float(whole(document, "steps", key, least=1, most=2**31 - 1))
         else:
             steps |= {each: _positive(document, "steps", each) for each in (key, f"base_{key}")}
+    if not SLOWEST_FPS <= (fps := number(document, "fps")) <= FASTEST_FPS:
+        raise _wrong(("fps",), fps, "a positive rate")
     return Header(
         count=count,
         frame_count=frame_count,
-        fps=_positive(document, "fps"),
+        fps=fps,
         steps=steps,
         static=Span(*_extent(document, "static_section")),
         gops=_gops(document, frame_count),
