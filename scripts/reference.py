@@ -114,7 +114,10 @@ def _presets(registry: Registry) -> str:
     rows = [row(preset) for each in registry.presets.values() for preset in each.values()]
     header = ["Target", "Format", "Options", "SH degree", "Basis"]
     return _page(
-        "Presets", "What `--for TARGET` chooses. Your own options win.", _table(header, rows)
+        "Presets",
+        "What `--for TARGET` chooses; your own options win. *Drawn* means that the program showed\n"
+        "the sample scene upright and with its highlights, once, in Chromium.",
+        _table(header, rows),
     )
 
 

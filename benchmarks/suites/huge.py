@@ -1,5 +1,7 @@
 """Ten million splats to every static format and back, in 1.5 GB of private memory."""
 
+import filecmp
+
 from benchmarks.bench import Bench, ours
 
 _LIMITED = ["prlimit", "--data=1500000000"]
@@ -19,3 +21,11 @@ def run(bench: Bench) -> None:
             bench.target("times as long", large.seconds / small.seconds, at_most=12)
         for file in files.values():
             file.unlink()
+
+    twice = bench.scratch / "twice.ply"
+    contenders = {
+        "merged from two": ([*_LIMITED, *ours(scenes[1], scenes[1], twice, "--merge")], twice),
+        "converted again": ([*_LIMITED, *ours(twice, back)], back),
+    }
+    bench.race("a PLY past 4 GiB", contenders, runs=1)
+    bench.target("files that differ", not filecmp.cmp(twice, back, shallow=False), at_most=0)

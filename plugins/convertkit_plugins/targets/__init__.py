@@ -18,14 +18,9 @@ def _target(name: str, basis: str, sh_degree: int | None, formats: Formats) -> l
     ]
 
 
-_SPZ_3 = {"version": 3, "axes": "unchanged"}
-_PLY_FRAME: Formats = {
-    "ply": {},
-    "compressed-ply": {},
-    "sog": {"version": 2},
-    "spz": _SPZ_3,
-    "splat": {},
-}
+_PLAYCANVAS: Formats = {"ply": {}, "compressed-ply": {}, "sog": {"version": 2}}
+_IMPORTED: Formats = {"spz": {"version": 3, "axes": "unchanged"}, "splat": {}}
+_TILE: Formats = {"gltf": {"compression": "spz", "tileset": True}}
 _GLTF: Formats = {"gltf": {"turn": "z", "compression": "none"}}
 _UNRUN = "follows from its source; not run"
 _MANUAL = "follows from its export manual; not run"
@@ -34,10 +29,11 @@ _MANUAL = "follows from its export manual; not run"
 @hookimpl
 def convertkit_presets() -> list[Preset]:
     return [
-        *_target("supersplat", _UNRUN, 3, _PLY_FRAME),
-        *_target("spark", _UNRUN, 3, _PLY_FRAME),
-        *_target("babylon", _UNRUN, 3, _PLY_FRAME | _GLTF),
-        *_target("cesium", _UNRUN, 3, {"gltf": {"compression": "spz", "tileset": True}}),
+        *_target("supersplat", "drawn by its engine, PlayCanvas 2.24.3", 3, _PLAYCANVAS),
+        *_target("supersplat", _UNRUN, 3, _IMPORTED),
+        *_target("spark", "drawn by Spark 2.4.0", 3, _PLAYCANVAS | _IMPORTED),
+        *_target("babylon", "drawn by Babylon.js 9.28.0", 3, _PLAYCANVAS | _IMPORTED | _GLTF),
+        *_target("cesium", "drawn by CesiumJS 1.140.0", 3, _TILE),
         *_target("inria", _UNRUN, 3, {"ply": {"inria": True, "normals": True}}),
         *_target("inria", _UNRUN, None, {"colmap": {"model": "pinhole"}, "cameras-json": {}}),
         *_target(
