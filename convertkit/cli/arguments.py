@@ -1,7 +1,6 @@
 """The flags that several commands share, and the keywords of the API that they stand for."""
 
 import argparse
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -43,7 +42,7 @@ def add_conversion_flags(parser: argparse.ArgumentParser, registry: Registry) ->
     add("--sh-degree", type=int, metavar="N", help="keep SH up to this degree, 0 to 4")
     add("--frame", type=int, metavar="N", help="take one frame of a sequence, from 0")
     add("--target-psnr", type=float, metavar="DB", help="the smallest output of this quality")
-    add("--target-size", type=_bytes, metavar="BYTES", help="the best output that fits, as in 5MB")
+    add("--target-size", metavar="BYTES", help="the best output that fits, as in 5MB")
     add("--verify", action="store_true", help="read the output back and report each error")
     add("--strict", action="store_true", help="fail if more than quantisation would be lost")
     add_input_flags(parser)
@@ -57,13 +56,6 @@ def add_conversion_flags(parser: argparse.ArgumentParser, registry: Registry) ->
             **_edit_action(operation.name, operation.metavar if operation.parse else None),
         )
     add_format_options(parser, registry)
-
-
-def _bytes(text: str) -> int:
-    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmg])(i?))?b?", text.lower())
-    if not match:
-        raise argparse.ArgumentTypeError("expected a size such as 800000, 750kB, 5MB or 5MiB")
-    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmg".index(match[2] or " "))
 
 
 def _edit_action(name: str, metavar: str | None) -> dict[str, Any]:

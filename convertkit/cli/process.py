@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import traceback
+import warnings
 from typing import NoReturn
 
 from convertkit.cli.app import main
@@ -17,6 +18,8 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing numpy and numba makes many objects and no garbage.
     gc.set_threshold(200_000)
+    # Readers hold an image against the size that its file declares.
+    warnings.filterwarnings("ignore", "Image size .* exceeds limit")
     for number in stop_signals():
         signal.signal(number, lambda number, _frame: stop(128 + number))
     status = [1]

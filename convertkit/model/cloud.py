@@ -124,11 +124,12 @@ class GaussianCloud:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def __getitem__(self, rows: slice | NDArray[Any]) -> GaussianCloud:
+    def __getitem__(self, rows: slice | ArrayLike) -> GaussianCloud:
         """The splats in a slice (a view), or chosen by a mask or indices (a copy)."""
         if isinstance(rows, slice):
             return self._map_arrays(lambda array: array[rows])
-        indices = np.arange(len(self))[rows] if np.asarray(rows).dtype == bool else np.asarray(rows)
+        chosen = np.atleast_1d(rows)
+        indices = np.arange(len(self))[chosen] if chosen.dtype == bool else chosen
         return self._map_arrays(lambda array: take_rows(array, indices))
 
     def _map_arrays(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> GaussianCloud:

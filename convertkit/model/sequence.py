@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, overload
 
 from convertkit.model.cloud import GaussianCloud
 from convertkit.plugin.records import Kind
@@ -57,8 +57,20 @@ class CloudSequence:
     def __len__(self) -> int:
         return self.frame_count
 
-    def __getitem__(self, index: int) -> GaussianCloud:
-        return self.load(range(self.frame_count)[index])
+    @overload
+    def __getitem__(self, index: int) -> GaussianCloud: ...
+    @overload
+    def __getitem__(self, index: slice) -> CloudSequence: ...
+    def __getitem__(self, index: int | slice) -> GaussianCloud | CloudSequence:
+        """A frame; or some frames, at the rate that keeps the motion's speed."""
+        chosen = range(self.frame_count)[index]
+        if isinstance(chosen, int):
+            return self.load(chosen)
+        return CloudSequence(
+            frame_count=len(chosen),
+            load=lambda index: self.load(chosen[index]),
+            fps=self.fps / abs(chosen.step),
+        )
 
     def __iter__(self) -> Iterator[GaussianCloud]:
         return map(self.load, range(self.frame_count))

@@ -9,9 +9,10 @@ from convertkit.model import Model
 from convertkit.pipeline.delivery import Delivery
 from convertkit.pipeline.detect import output_format
 from convertkit.pipeline.edits import Edit, apply_steps, limit_sh, parse_edits, precheck
+from convertkit.pipeline.frames import is_frame_pattern, name_of_frame
 from convertkit.pipeline.inputs import Inputs
 from convertkit.pipeline.job import Job
-from convertkit.pipeline.search import Goal, scale_option, stage_to_goal
+from convertkit.pipeline.search import Goal, check_goal, stage_to_goal
 from convertkit.pipeline.settings import checked_options, preset_for, preset_options
 from convertkit.pipeline.writing import load_writer
 from convertkit.report import Report
@@ -37,7 +38,14 @@ def run(request: Request, given: Inputs | Model, job: Job) -> Report:
     started = time.perf_counter()
     output = open_output(request.target, force=request.force)
     format = output_format(output.sink.basename, job.registry, request.format)
+    frame = given.frame if isinstance(given, Inputs) else None
+    if frame is not None and format.kind == "cloud" and is_frame_pattern(output.sink.basename):
+        if frame < 0:
+            raise UsageError("a pattern needs --frame to count from 0, since that names the file")
+        output = open_output(name_of_frame(str(request.target), frame), force=request.force)
     steps = parse_edits(request.edits, job.registry)
+    if request.goal:
+        check_goal(request.goal, format, job)
     sh_degree = request.sh_degree
     if sh_degree not in (None, 0, 1, 2, 3, 4):
         raise UsageError(f"--sh-degree must be 0 to 4, not {sh_degree}")
@@ -50,8 +58,6 @@ def run(request: Request, given: Inputs | Model, job: Job) -> Report:
             holds = format.capabilities(job.for_format(format).options)
             limited = replace(holds, sh_degree=min(holds.sh_degree, preset.sh_degree))
             format = replace(format, holds=limited)
-    if request.goal:
-        scale_option(request.goal, format, job)
     with output:
         load_writer(format, output.name)
         if isinstance(given, Inputs):

@@ -6,6 +6,7 @@ from typing import Any
 from convertkit.model import CameraSet, CloudSequence, Model
 from convertkit.model.deviations import Tally, summarize
 from convertkit.pipeline.bridges import bridge
+from convertkit.pipeline.fit import on_one_origin
 from convertkit.pipeline.frames import frame_sinks, is_frame_pattern
 from convertkit.pipeline.job import Job
 from convertkit.pipeline.settings import flag
@@ -65,7 +66,9 @@ class Delivery:
     def _stage_frames(self, model: Model, job: Job) -> dict[str, Any]:
         frames = bridge(model, "sequence", job)
         assert isinstance(frames, CloudSequence)
-        sinks = frame_sinks(self.output.sink, frames)
+        if not self.format.capabilities(job.for_format(self.format).options).origin:
+            frames = on_one_origin(frames)
+        sinks = frame_sinks(self.output.sink, frames, job.report)
 
         def stage_frame(index: int) -> tuple[dict[str, Any], list[dict[str, Tally]]]:
             sink, frame_job = sinks[index], replace(job, orders=[])

@@ -27,8 +27,16 @@ class Step:
 
 
 def parse_edits(edits: Iterable[Edit], registry: Registry) -> list[Step]:
-    pairs = [(edit, None) if isinstance(edit, str) else edit for edit in edits]
-    return [_parse(name, value, registry) for name, value in pairs]
+    steps = []
+    for edit in edits:
+        match edit:
+            case str():
+                steps.append(_parse(edit, None, registry))
+            case [str(name), value]:
+                steps.append(_parse(name, value, registry))
+            case _:
+                raise UsageError(f"an edit is a name or a (name, value), not {edit!r:.80}")
+    return steps
 
 
 def _parse(name: str, value: Any, registry: Registry) -> Step:

@@ -1,15 +1,33 @@
 """Cuts a cloud down to what a format can hold, and reports each cut."""
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 
 from convertkit.errors import UnsupportedError
-from convertkit.model import GaussianCloud
+from convertkit.model import CloudSequence, GaussianCloud
+from convertkit.model.validity import without_invalid
 from convertkit.plugin import Capabilities
 from convertkit.report import Report
 
 
 def sh_bands(lowest: int, highest: int) -> str:
     return f"SH band {lowest}" if lowest == highest else f"SH bands {lowest} to {highest}"
+
+
+def on_one_origin(sequence: CloudSequence) -> CloudSequence:
+    """Every frame on the first one's origin, so that dropping it leaves the motion as it is."""
+    first = cache(lambda: sequence[0].origin)
+
+    def load(index: int) -> GaussianCloud:
+        cloud = sequence[index]
+        if index == 0 or cloud.origin == first():
+            return cloud
+        positions = cloud.positions + np.subtract(cloud.origin, first())
+        return cloud.replace(positions=positions, origin=first())
+
+    return replace(sequence, load=load).stored_as(sequence.stored)
 
 
 def fit(cloud: GaussianCloud, name: str, holds: Capabilities, report: Report) -> GaussianCloud:
@@ -22,7 +40,7 @@ def fit(cloud: GaussianCloud, name: str, holds: Capabilities, report: Report) ->
     if cloud.sh_degree > holds.sh_degree:
         bands = sh_bands(holds.sh_degree + 1, cloud.sh_degree)
         why = f"stops at degree {holds.sh_degree}" if holds.sh_degree else "holds none"
-        report.add("dropped", "sh", f"{bands} (view-dependent colour): {name} {why}")
+        report.add("dropped", "sh", f"{bands} (view-dependent colour): the output {why}")
         cloud = cloud.limited_to_sh_degree(holds.sh_degree)
     if cloud.extras and not holds.extra_columns:
         report.add("dropped", "extras", f"the extra columns {', '.join(cloud.extras)}")
@@ -43,10 +61,8 @@ def fit(cloud: GaussianCloud, name: str, holds: Capabilities, report: Report) ->
         above = int(np.count_nonzero(cloud.linear_alphas > 1))
         report.add("clamped", "opacity", "opacities above 1", above)
         cloud = cloud.replace(linear_alphas=None)
-    if not holds.invalid_splats and not (valid := cloud.valid()).all():
-        message = "splats with a NaN, an infinite value or a zero quaternion"
-        report.add("dropped", "invalid_splats", message, len(cloud) - int(valid.sum()))
-        cloud = cloud[valid]
+    if not holds.invalid_splats:
+        cloud = without_invalid(cloud, report)
     if len(cloud) == 0 and not holds.empty:
         raise UnsupportedError(f"there are no splats to write, and {name} has no empty form")
     return cloud

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from convertkit.errors import InputError, UsageError
 from convertkit.model import CloudSequence, GaussianCloud
 from convertkit.model.sequence import DEFAULT_FPS, FASTEST_FPS, SLOWEST_FPS
 from convertkit.plugin import Format, Sink, Source
+from convertkit.report import Report
 from convertkit.storage.names import NUMBER_FIELD
 from convertkit.storage.source import GlobSource
 
@@ -23,12 +25,15 @@ def read_frames(source: Source, job: Job) -> CloudSequence:
     """The frames in a folder, glob or index: in the index's order, or else in numeric order."""
     frame_format = job.options.get("frame-format")
     folder = source if source.is_folder else source.parent
-    if source.is_folder and not isinstance(source, GlobSource) and INDEX_NAME in source.names():
-        source = source.child(INDEX_NAME)
-    if source.is_folder:
-        names, fps = _listed_frames(source, frame_format, job), DEFAULT_FPS
-    else:
+    if not source.is_folder:
         names, fps = _indexed_frames(source, job)
+    elif not isinstance(source, GlobSource) and INDEX_NAME in source.names():
+        names, fps = _indexed_frames(source.child(INDEX_NAME), job)
+        unlisted = {*filter(_numbered_like(names[0]), source.names())} - {*names}
+        message = f"frames that {INDEX_NAME} does not list were left out; a glob takes them all"
+        job.report.add("warning", "frames", message, len(unlisted))
+    else:
+        names, fps = _listed_frames(source, frame_format, job), DEFAULT_FPS
     frames = [folder.child(name) for name in names]
     for_frame = job.once_per_frame()
 
@@ -39,6 +44,10 @@ def read_frames(source: Source, job: Job) -> CloudSequence:
         return cloud
 
     return CloudSequence(frame_count=len(frames), load=load, fps=fps)
+
+
+def _numbered_like(name: str) -> Callable[[str], object]:
+    return re.compile("[0-9]+".join(map(re.escape, re.split("[0-9]+", name)))).fullmatch
 
 
 def _listed_frames(folder: Source, frame_format: str | None, job: Job) -> list[str]:
@@ -98,11 +107,17 @@ def is_frame_pattern(basename: str) -> bool:
     return bool(fields)
 
 
-def frame_sinks(pattern: Sink, sequence: CloudSequence) -> list[Sink]:
+def name_of_frame(pattern: str, number: int) -> str:
+    """A name or path with the number field of its last part filled in."""
+    *_, field = NUMBER_FIELD.finditer(pattern)
+    return pattern[: field.start()] + field[0] % number + pattern[field.end() :]
+
+
+def frame_sinks(pattern: Sink, sequence: CloudSequence, report: Report) -> list[Sink]:
     """Write the index, clear away the frames of a longer old clip, and give each frame's sink."""
 
     def frame(number: int) -> Sink:
-        return pattern.sibling(NUMBER_FIELD.sub(lambda field: field[0] % number, pattern.basename))
+        return pattern.sibling(name_of_frame(pattern.basename, number))
 
     sinks = [frame(number) for number in range(len(sequence))]
     entries = [
@@ -115,6 +130,7 @@ def frame_sinks(pattern: Sink, sequence: CloudSequence) -> list[Sink]:
     while (stale := frame(number)).exists():
         stale.remove()
         number += 1
+    report.add("warning", "frames", "frames of a longer old clip were removed", number - len(sinks))
     return sinks
 
 

@@ -10,6 +10,7 @@ from convertkit.geometry.transform import FAR_FROM_ORIGIN
 from convertkit.model import CameraSet, GaussianCloud
 from convertkit.model.camera_parts import report_dropped
 from convertkit.model.cameras import Points
+from convertkit.model.validity import INVALID
 from convertkit.plugin import Context
 from convertkit.quantize.activation import alpha_to_logit
 from convertkit.runtime import allocate, map_blocks, packed, take_rows
@@ -81,8 +82,7 @@ def points_from_splats(cloud: GaussianCloud, context: Context) -> CameraSet:
     """The centres and base colours, with no images."""
     valid = cloud.valid()
     kept = np.flatnonzero(valid)
-    message = "splats with a NaN, an infinite value or a zero quaternion"
-    context.report.add("dropped", "invalid_splats", message, len(cloud) - len(kept))
+    context.report.add("dropped", "invalid_splats", INVALID, len(cloud) - len(kept))
     message = "all of each splat but its centre and base colour, as it became a point"
     context.report.add("dropped", "splats", message, len(kept))
     positions, colors = allocate((len(kept), 3), np.float64), allocate((len(kept), 3), np.uint8)

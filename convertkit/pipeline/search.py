@@ -1,11 +1,12 @@
 """Finds the setting on a format's quality scale that just meets a goal."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from convertkit.errors import UnsupportedError, UsageError
-from convertkit.model import GaussianCloud, Model
+from convertkit.model import CloudSequence, GaussianCloud, Model
 from convertkit.pipeline.bridges import bridge
 from convertkit.pipeline.delivery import Delivery
 from convertkit.pipeline.job import Job
@@ -19,6 +20,13 @@ _MOST_TRIALS = 12
 _USUAL_SLOPE = 45
 """A scale is taken to span about 45 dB, or a factor of 4 in size."""
 _JUMP = 0.005
+
+
+def _bytes(text: str) -> int:
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmg])(i?))?b?", text.lower())
+    if not match:
+        raise UsageError(f"--target-size {text}: expected a size such as 800000, 750kB or 5MiB")
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmg".index(match[2] or " "))
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,8 @@ class Goal:
             raise UsageError(f"{self.flag} must be a number above 0")
 
     @classmethod
-    def of(cls, psnr: float | None, size: int | None) -> "Goal | None":
+    def of(cls, psnr: float | None, size: int | str | None) -> "Goal | None":
+        size = _bytes(size) if isinstance(size, str) else size
         return None if psnr is None and size is None else cls(psnr, size)
 
     @property
@@ -53,22 +62,25 @@ class Goal:
         return f"{value:,.0f} bytes" if self.psnr is None else f"{value:.2f} dB"
 
 
-def scale_option(goal: Goal, format: Format, job: Job) -> Option:
-    """The option that the search sets, or the reason why there can be no search."""
+def check_goal(goal: Goal, format: Format, job: Job) -> None:
+    """Refuse a search that cannot be made."""
     if format.quality is None or (goal.psnr is not None and not format.reader):
         names = ", ".join(each.name for each in job.registry.formats.values() if each.quality)
         raise UsageError(f"{goal.flag} needs a format with a quality scale: {names}")
-    option = next(each for each in format.options if each.name == format.quality.option)
-    if format.option_key(option) in job.settings:
-        raise UsageError(f"{goal.flag} chooses {flag(format.option_key(option))}; give only one")
-    return option
+    if (key := format.option_key(_scale_option(format))) in job.settings:
+        raise UsageError(f"{goal.flag} chooses {flag(key)}; give only one")
+
+
+def _scale_option(format: Format) -> Option:
+    assert format.quality
+    return next(each for each in format.options if each.name == format.quality.option)
 
 
 def stage_to_goal(model: Model, goal: Goal, delivery: Delivery, job: Job) -> None:
     """Leave the chosen output staged, and its notes in the job's report."""
     format, scale = delivery.format, delivery.format.quality
     assert scale
-    option = scale_option(goal, format, job)
+    option = _scale_option(format)
     key = format.option_key(option)
     measure = _measurer(model, goal, delivery, job)
     # A position runs from 0, where the goal is hardest to meet, to 1, where it is easiest.
@@ -119,6 +131,8 @@ def _measurer(model: Model, goal: Goal, delivery: Delivery, job: Job) -> Callabl
         return lambda report: float(report.output["bytes"])
     from convertkit.comparison.reference import Reference
 
+    if isinstance(model, CloudSequence) and len(model) > 1:
+        raise UnsupportedError(f"{goal.flag} measures one scene; find a setting with --frame N")
     cloud = bridge(model, "cloud", job.unreported())
     assert isinstance(cloud, GaussianCloud)
     with task("rendering the input"):

@@ -1,5 +1,7 @@
 """Reads an output back before it is published, and measures it against what was written."""
 
+from dataclasses import replace
+
 from convertkit.errors import InputError, PluginError
 from convertkit.model import CameraSet, CloudSequence, GaussianCloud, Model
 from convertkit.model.deviations import Tally, tally_errors
@@ -10,8 +12,10 @@ from convertkit.runtime import task
 
 
 def read_back(source: Source, format: Format, job: Job) -> Model:
+    unset = {format.option_key(option) for option in format.options if option.input_only}
+    settings = {key: value for key, value in job.settings.items() if key not in unset}
     try:
-        return job.unreported().read(source, format.name)
+        return replace(job.unreported(), settings=settings).read(source, format.name)
     except InputError as error:
         message = f"the {format.name} writer's output cannot be read back: {error.message}"
         raise PluginError(message) from error

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from convertkit.errors import LossError, OutputError
 from convertkit.model import CloudSequence, GaussianCloud, Model
 from convertkit.pipeline.bridges import bridge
-from convertkit.pipeline.fit import fit
+from convertkit.pipeline.fit import fit, on_one_origin
 from convertkit.pipeline.guard import guarded, resolve
 from convertkit.pipeline.job import Job, Order
 from convertkit.plugin import Format, Sink
@@ -47,6 +47,7 @@ def write_model(
         if isinstance(model, GaussianCloud):
             model = fit(model, format.name, holds, job.report)
         elif isinstance(model, CloudSequence):
+            model = model if holds.origin else on_one_origin(model)
             model = job.map_frames(
                 model, lambda cloud, frame_job: fit(cloud, format.name, holds, frame_job.report)
             ).stored_as(model.stored)

@@ -33,6 +33,8 @@ class Option:
     metavar: str | None = field(default=None, kw_only=True)
     shared: bool = field(default=False, kw_only=True)
     """Spelt `--NAME`, with no prefix; every format that lists an equal record gets the value."""
+    input_only: bool = field(default=False, kw_only=True)
+    """Says how to take an unusual input, so it is not applied when an output is read back."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ INTERRUPTED = b"convertkit was stopped while replacing this output; run the conv
 UNSAYABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 """What no file's name has. U+DC80 to U+DCFF stand for the bytes of a name that is not UTF-8."""
 
-NUMBER_FIELD = re.compile(r"%0?\d?d")
+NUMBER_FIELD = re.compile(r"%0?\d?d(?![A-Za-z])")
 """Where the name of an output takes the number of a frame or a picture."""
 
 

@@ -153,3 +153,18 @@ def test_without_pycolmap_the_error_names_the_extra(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "pycolmap", None)
     with pytest.raises(MissingExtraError, match=r"\.\[colmap\]"):
         convertkit.write(random_cameras(), tmp_path, "colmap")
+
+
+def test_keys_that_are_not_read_are_reported(tmp_path):
+    convertkit.write(random_cameras(), path := tmp_path / "transforms.json")
+    document = json.loads(path.read_text()) | {"aabb_scale": 4}
+    document["frames"][2]["time"] = 0.5
+    path.write_text(json.dumps(document))
+    convertkit.read(path, report=(report := convertkit.Report()))
+    assert [str(note) for note in report.losses] == ["dropped: the keys time"]
+
+
+def test_a_model_that_would_hide_the_output_gets_a_warning(tmp_path):
+    convertkit.write(random_cameras(), tmp_path / "sparse", "colmap")
+    flat = (tmp_path / "sparse/0").rename(tmp_path / "flat")
+    assert "images" in notes(convertkit.convert(flat, flat, target_format="colmap"), "warning")

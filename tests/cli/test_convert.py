@@ -160,3 +160,22 @@ def test_bash_completion(words, expected, cli):
     """
     result = subprocess.run(["bash"], input=script, text=True, capture_output=True)
     assert result.stdout.split() == [expected]
+
+
+def test_standard_input_and_output(tmp_path):
+    convertkit.write(random_cloud(), tmp_path / "a.ply")
+    convertkit.convert(tmp_path / "a.ply", tmp_path / "a.splat")
+    command = [sys.executable, "-m", "convertkit", "-", "-", "--to", "splat"]
+    result = subprocess.run(command, input=(tmp_path / "a.ply").read_bytes(), capture_output=True)
+    assert result.stdout == (tmp_path / "a.splat").read_bytes()
+    assert b"dropped: SH" in result.stderr
+
+
+def test_an_option_about_the_input_is_not_applied_to_the_output(tmp_path):
+    cloud = random_cloud()
+    activated = cloud.replace(log_scales=cloud.scales, opacity_logits=cloud.alphas)
+    convertkit.write(activated, tmp_path / "a.ply")
+    report = convertkit.convert(
+        tmp_path / "a.ply", tmp_path / "b.ply", ply_activated=True, verify=True
+    )
+    assert report.errors["scale"].worst == 0

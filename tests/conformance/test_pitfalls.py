@@ -125,7 +125,7 @@ def many(count):
     [
         ("a.glb", 20_000_000, "name the output .gltf"),
         ("a.sog", 120_000_000, "FOLDER/meta.json"),
-        ("meta.json", 270_000_000, "--max-splats 268304400"),
+        ("meta.json", 270_000_000, "--max-splats 178917376"),
         ("a.spz", 2**31, "--max-splats 2147483647"),
     ],
 )

@@ -5,6 +5,7 @@ import pytest
 
 import convertkit
 from convertkit import CloudSequence, InputError, UnsupportedError
+from tests.storage.folders import clip, contents
 from tests.support.clouds import notes, random_cloud, with_value
 
 
@@ -99,3 +100,35 @@ def test_real_clips(shared_data):
     ):
         clip = convertkit.read(shared_data / "dynamic" / name)
         assert (len(clip), len(clip[-1])) == shape
+
+
+@pytest.mark.parametrize("name", ["a.splat4d", "out/%d.spz"])
+def test_frames_with_origins_of_their_own_keep_their_motion(name, tmp_path):
+    clouds = [random_cloud(5, 0, origin=(500_000 + step, 0, 0)) for step in range(3)]
+    report = convertkit.write(convertkit.CloudSequence.of(clouds), tmp_path / name)
+    middles = [
+        each.positions[:, 0].mean() for each in convertkit.read(tmp_path / name.split("/")[0])
+    ]
+    assert np.diff(middles) == pytest.approx([1, 1], abs=0.004)
+    assert [note.subject for note in report.losses] == ["origin"]
+
+
+def test_one_frame_by_a_pattern_leaves_the_others(tmp_path):
+    convertkit.write(clip(3), tmp_path / "f%02d.splat")
+    convertkit.write(clip(3, seed=1), tmp_path / "new" / "f%02d.splat")
+    expected = contents(tmp_path) | {"f01.splat": (tmp_path / "new/f01.splat").read_bytes()}
+    convertkit.convert(tmp_path / "new", tmp_path / "f%02d.splat", frame=1, force=True)
+    assert contents(tmp_path) == expected
+
+
+def test_frames_that_the_index_omits_get_a_warning(tmp_path):
+    convertkit.write(clip(3), tmp_path / "f%d.splat")
+    for name in ("f3.splat", "100%done.splat"):
+        convertkit.write(random_cloud(), tmp_path / name)
+    assert len(convertkit.read(tmp_path, report=(report := convertkit.Report()))) == 3
+    assert notes(report, "warning") == {"frames": 1}
+
+
+def test_a_slice_of_a_sequence():
+    frames = clip(6)
+    assert (list(frames[1::2]), frames[1::2].fps) == ([frames[1], frames[3], frames[5]], 15)

@@ -139,3 +139,9 @@ def test_a_malformed_edit_is_refused_before_the_data_is_read(
     monkeypatch.delattr("convertkit_plugins.ply.reader.read")
     result = cli(source, tmp_path / "out.ply", *words.split())
     assert (result.status, cause in result.err) == (2, True), result.err
+
+
+def test_a_move_past_the_precision_of_float32_is_a_loss():
+    for shift, subjects in [((2000, 0, 0), []), ((500_000, 5_678_598, 0), ["positions"])]:
+        edit(random_cloud(), ("translate", shift), report=(report := Report()))
+        assert [note.subject for note in report.losses] == subjects

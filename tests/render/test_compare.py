@@ -68,6 +68,11 @@ def test_a_target_size_is_filled_and_not_passed(name, size, least, tmp_path):
     assert least * size <= (tmp_path / name).stat().st_size == report.output["bytes"] <= size
 
 
+def test_a_target_overrules_a_preset(tmp_path):
+    report = convertkit.write(CLOUD, tmp_path / "a.spz", target_size="60kB", preset="radiancekit")
+    assert report.output["bytes"] <= 60_000
+
+
 def test_a_target_out_of_reach_fails_with_the_best_figure(tmp_path):
     best = convertkit.write(CLOUD, tmp_path / "best" / "a.sog", sog_quality=0).output["bytes"]
     with pytest.raises(UnsupportedError, match=f"the best is {best:,} bytes, at --sog-quality 0"):

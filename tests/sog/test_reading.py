@@ -88,6 +88,13 @@ def test_an_entry_that_expands_past_its_declared_size():
         convertkit.read(bytes(data))
 
 
+def test_an_image_header_that_claims_the_largest_size():
+    image = FILES["sh0.webp"]
+    claim = image[:21] + struct.pack("<I", 16382 | 16382 << 14 | 1 << 28) + image[25:]
+    with pytest.raises(InputError, match=r"sh0\.webp"):
+        convertkit.read(v.zipped(FILES | {"sh0.webp": claim}))
+
+
 def test_an_image_outside_the_folder_is_not_opened(tmp_path):
     v.save(FILES, tmp_path)
     v.save(with_meta(quats={"files": ["../quats.webp"]}), tmp_path / "scene")

@@ -138,3 +138,14 @@ def test_bad_settings_write_nothing(cli, tmp_path, count, flags, status, cause):
     outcome = cli(tmp_path / "a.ply", tmp_path / "a.html", *flags)
     assert outcome.status == status and cause in outcome.err
     assert [path.name for path in tmp_path.iterdir()] == ["a.ply"]
+
+
+def test_an_invalid_splat_in_one_frame_is_hidden_not_dropped(tmp_path):
+    cloud = random_cloud(2000, 0)
+    clips = [[cloud, other] for other in (cloud, with_value(cloud, "positions", 3, np.nan))]
+    sound, spoilt = (
+        convertkit.write(convertkit.CloudSequence.of(clip), tmp_path / "a.html", force=True)
+        for clip in clips
+    )
+    assert spoilt.output["bytes"] < sound.output["bytes"] + 8000
+    assert [note.subject for note in spoilt.losses] == ["invalid_splats"]

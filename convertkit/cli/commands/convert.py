@@ -2,9 +2,11 @@
 
 IN is a file, a URL, a SOG or COLMAP folder, or a folder or quoted glob of frames.
 OUT is a file, a folder, or a pattern for frames such as out/frame_%04d.ply.
+Either may be - for standard input or output.
 """
 
 import argparse
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -38,6 +40,9 @@ def run(arguments: argparse.Namespace) -> int:
             f"there are {len(sources)} inputs; add --merge to join them into one scene, "
             "quote a glob to read it as frames, or use `convertkit batch`"
         )
+    if target == "-" and arguments.json:
+        raise UsageError("the output and --json cannot share standard output; use --report FILE")
+    quiet = arguments.quiet or target == "-"
     with ExitStack() as stack:
         if arguments.report:
             if Path(arguments.report).resolve() in [Path(p).resolve() for p in arguments.paths]:
@@ -45,17 +50,17 @@ def run(arguments: argparse.Namespace) -> int:
             # Opened first, so that a report that cannot be written stops the job before it starts.
             report_file = stack.enter_context(open_output(arguments.report, force=arguments.force))
         report = convertkit.convert(
-            sources,
-            target,
+            [sys.stdin.buffer if source == "-" else source for source in sources],
+            sys.stdout.buffer if target == "-" else target,
             threads=arguments.threads,
             progress=stack.enter_context(showing_progress(arguments.quiet)),
             **flags.conversion_keywords(arguments),
         )
         if arguments.report:
             report_file.deliver((display.as_json(report.as_dict()) + "\n").encode())
-    display.print_warnings(report, losses_too=arguments.quiet)
+    display.print_warnings(report, losses_too=quiet)
     if arguments.json:
         print(display.as_json(report.as_dict()))
-    elif not arguments.quiet:
+    elif not quiet:
         display.print_summary(report)
     return 0

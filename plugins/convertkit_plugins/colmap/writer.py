@@ -25,7 +25,7 @@ def write(cameras: CameraSet, sink: Sink, context: Context) -> None:
     cameras = _as_held(cameras, context)
     if context.options["text"]:
         _check_names_as_text(cameras.images, report)
-    folder = sink if PurePath(sink.name).parts[-2:] == ("sparse", "0") else sink.child("sparse/0")
+    folder = _model_folder(sink, report)
     small_files = calibration.encode(cameras, suffix)
     for stem, data in small_files.items():
         folder.child(stem + suffix, index=stem == "cameras").write(data)
@@ -40,6 +40,17 @@ def write(cameras: CameraSet, sink: Sink, context: Context) -> None:
     if folder.child("points3D.ply").exists():
         message = "the 3DGS trainer will go on using its own copy of the old points, points3D.ply"
         report.add("warning", "points", f"{message}; delete that")
+
+
+def _model_folder(sink: Sink, report: Report) -> Sink:
+    """sparse/0 of the workspace, whichever of the three folders the user named."""
+    parts = PurePath(sink.name).parts
+    if parts[-2:] == ("sparse", "0"):
+        return sink
+    if any(sink.child(f"images{suffix}").exists() for suffix in SUFFIXES):
+        message = f"an older model lies in {sink.name} itself, and is read first; move it away"
+        report.add("warning", "images", message)
+    return sink.child("0" if parts[-1:] == ("sparse",) else "sparse/0")
 
 
 def _as_held(cameras: CameraSet, context: Context) -> CameraSet:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from convertkit import CloudSequence, GaussianCloud
 from convertkit.geometry.similarity import Similarity
-from convertkit.geometry.transform import transform_cloud
+from convertkit.geometry.transform import FAR_FROM_ORIGIN, transform_cloud
 from convertkit.model import Model
 from convertkit.plugin import Context
 from convertkit_plugins.edits.numbers import parse_numbers
@@ -46,15 +46,26 @@ def parse_axes(text: str) -> Similarity:
 
 def transform(model: Model, similarity: Similarity, context: Context) -> Model:
     if isinstance(model, GaussianCloud):
-        return transform_cloud(model, similarity)
+        return _moved(model, similarity, context)
     if isinstance(model, CloudSequence):
-        return model.map(lambda cloud: transform_cloud(cloud, similarity))
+        return context.map_frames(model, lambda cloud, frame: _moved(cloud, similarity, frame))
     from convertkit.geometry.transform_cameras import transform_cameras
 
     if similarity.mirrors and len(model.images):
         message = "mirrored cameras match the photos only once those are flipped left to right"
         context.report.add("warning", "images", message)
     return transform_cameras(model, similarity)
+
+
+def _moved(cloud: GaussianCloud, similarity: Similarity, context: Context) -> GaussianCloud:
+    moved = transform_cloud(cloud, similarity)
+    if len(moved) and (reach := np.abs(similarity.translation).max()) > FAR_FROM_ORIGIN:
+        sample = moved[:: len(moved) // 1000 + 1]
+        step = np.spacing(np.float32(min(reach, np.nanmedian(np.abs(sample.positions).max(1)))))
+        if step > np.nanmedian(sample.scales.max(1)) / 10:
+            message = f"positions rounded to steps of {step:.2g}, all that float32 has this far out"
+            context.report.add("changed", "positions", message)
+    return moved
 
 
 def recenter(model: Model, _value: None, context: Context) -> Model:

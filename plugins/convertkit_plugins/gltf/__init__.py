@@ -57,6 +57,7 @@ GLTF = Format(
             "what the input's SCALE holds; drafts until April 2026 had logarithms",
             default="auto",
             choices=("auto", "linear", "log"),
+            input_only=True,
         ),
     ),
     reader=f"{__name__}.reader:read",

@@ -10,7 +10,11 @@ from convertkit.render import options as camera
 
 def _holds(options: Mapping[str, Any]) -> Capabilities:
     return Capabilities(
-        sh_degree=3 if options["sh"] else 0, render_modes=("plain", "antialiased"), empty=False
+        sh_degree=3 if options["sh"] else 0,
+        render_modes=("plain", "antialiased"),
+        # A clip hides them, since dropping one from a frame would renumber the rest.
+        invalid_splats=True,
+        empty=False,
     )
 
 

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from convertkit.errors import UsageError
 from convertkit.model import CloudSequence, GaussianCloud
+from convertkit.model.validity import without_invalid
 from convertkit.plugin import Context, Sink
 from convertkit.render.framing import Framing
 from convertkit.render.options import BLACK
@@ -83,6 +84,7 @@ def _is_stored(clip: CloudSequence) -> bool:
 
 
 def _still(cloud: GaussianCloud, context: Context) -> Contents:
+    cloud = without_invalid(cloud, context.report)
     data, records, channel_bytes = {}, cloud.replace(render_mode="plain"), 0
     if cloud.sh_degree:
         records, table = split_harmonics(records, context.report)

@@ -16,6 +16,8 @@ DISTORTION = ("k1", "k2", "k3", "k4", "p1", "p2")
 """In the order of `distortion_params`."""
 
 _PINHOLE_KEYS = ("w", "h", "fl_x", "fl_y", "cx", "cy")
+INTRINSIC_KEYS = {*_PINHOLE_KEYS, *DISTORTION, "distortion_params", "camera_model", "is_fisheye"}
+INTRINSIC_KEYS |= {"latlong", "x_fov", "y_fov", "camera_angle_x", "camera_angle_y"}
 _PERSPECTIVE = ("OPENCV", "SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL", "PERSPECTIVE")
 _MODELS = dict.fromkeys(_PERSPECTIVE, "OPENCV")
 _MODELS |= {name: name for name in ("OPENCV_FISHEYE", "EQUIRECTANGULAR")}

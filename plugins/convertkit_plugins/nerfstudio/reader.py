@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit import CameraSet, InputError
+from convertkit import CameraSet, InputError, Report
 from convertkit.containers import camera_values as values
 from convertkit.containers.photos import FOLDER, beside, with_extensions
 from convertkit.geometry.lens_fitting import fit_lenses, numbered, richest
@@ -16,14 +16,22 @@ from convertkit.model.cameras import Images, Points
 from convertkit.plugin import Context, Source
 from convertkit.runtime import allocate, map_blocks
 from convertkit_plugins.nerfstudio import FILE_NAMES
-from convertkit_plugins.nerfstudio.intrinsics import FrameKeys, frame_lens, overruled_keys
+from convertkit_plugins.nerfstudio.intrinsics import (
+    INTRINSIC_KEYS,
+    FrameKeys,
+    frame_lens,
+    overruled_keys,
+)
 
 FLIP = np.array([1.0, -1.0, -1.0])
 """Times the columns of a rotation: between y down, z forward and y up, z backward."""
 
 # What nerfstudio applied, and assumes of a file with no record, before it wrote the key.
 _UNRECORDED_TRANSFORM = [[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, -1, 0]]
-_NOT_KEPT = ("train_filenames", "val_filenames", "test_filenames", "fisheye_crop_radius")
+_READ = {"frames", "applied_transform", "applied_scale", "ply_file_path", *INTRINSIC_KEYS}
+_READ |= {"file_path", "transform_matrix", "colmap_im_id", "mask_path", "depth_file_path"}
+# Settings and scores of the programs that write these dialects, which say nothing of the capture.
+_HINTS = {"aabb_scale", "scale", "offset", "sharpness", "rotation", "orientation_override"}
 
 Record = Mapping[str, Any]
 
@@ -70,15 +78,24 @@ def read(source: Source, context: Context) -> CameraSet:
         depths=_companions(frames, "depth_file_path", context),
     )
     elsewhere = sum(not path.startswith(f"{FOLDER}/") for path in paths)
-    message = f"photos outside {FOLDER}/, where readers of a converted file will look for them"
-    context.report.add("info", "names", message, elsewhere)
-    if unkept := [key for key in _NOT_KEPT if document.get(key)]:
-        context.report.add("dropped", "extras", f"the keys {', '.join(unkept)}")
+    message = (
+        f"photos lie outside {FOLDER}/, but a converted file looks there; move their folders in"
+    )
+    context.report.add("warning", "names", message, elsewhere)
+    _report_unread([document, *frames], context.report)
     return CameraSet(
         cameras=fit_lenses(lenses, richest, "COLMAP's camera models", context.report),
         images=images,
         points=_points(document, back, source, context),
     )
+
+
+def _report_unread(records: list[Record], report: Report) -> None:
+    unread = {key for each in records for key in each.keys() - _READ if each[key] not in (None, [])}
+    if lost := sorted(unread - _HINTS):
+        report.add("dropped", "extras", f"the keys {', '.join(lost):.200}")
+    if hints := sorted(unread & _HINTS):
+        report.add("info", "extras", f"the keys {', '.join(hints)} are not carried over")
 
 
 def _keys(document: Record, frame: Record, index: int, context: Context) -> FrameKeys:

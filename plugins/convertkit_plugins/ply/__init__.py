@@ -43,6 +43,7 @@ PLY = Format(
             "the input holds σ and α where logarithms and logits belong: repair it",
             type=bool,
             default=False,
+            input_only=True,
         ),
     ),
     reader=f"{__name__}.reader:read",

@@ -10,8 +10,8 @@ LEVELS = {"low": 45.0, "medium": 60.0, "high": 75.0, "max": 100.0}
 MOST_ENTRIES = {2: 1 << 16, 3: 1 << 18}
 """The largest palette that is written, by version."""
 INDEX_NAMES = ("meta.json", "lod-meta.json")
-_WEBP_SIDE = 16_380
-"""The largest multiple of 4 that WebP allows."""
+_LONGEST_SIDE = 13_376
+"""WebP allows 16,383, but Pillow opens no square larger than this."""
 
 
 def quality(text: str) -> float:
@@ -40,7 +40,7 @@ def _holds(options: Mapping[str, Any]) -> Capabilities:
         comments=newest,
         opacity_above_one=newest,
         empty=False,
-        max_splats=_WEBP_SIDE**2,
+        max_splats=_LONGEST_SIDE**2,
     )
 
 

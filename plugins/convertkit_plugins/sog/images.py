@@ -74,9 +74,10 @@ def open_image(data: bytes, name: str, texels: int) -> ImageFile.ImageFile:
     if not is_png and (data[:4], data[8:12]) != (b"RIFF", b"WEBP"):
         raise InputError(f"{name} is neither a WebP nor a PNG image")
     try:
-        # Not by Image.open, whose own limit on pixels is below ours on splats.
         kind = PngImagePlugin.PngImageFile if is_png else WebPImagePlugin.WebPImageFile
         image = kind(io.BytesIO(data))
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{name} claims more pixels than any SOG that can be read") from error
     except _DECODE_ERRORS as error:
         raise InputError(f"{name} is damaged or cut short ({error})") from error
     if image.width * image.height > _most_texels(texels):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import CloudSequence, GaussianCloud, InputError
+from convertkit.model.validity import INVALID
 from convertkit.plugin import Context
 from convertkit.quantize.byte_grids import DC_OF_BYTE, LOGIT_OF_BYTE
 from convertkit.report import Report
@@ -46,7 +47,7 @@ class Passes:
         valid = cloud.valid()
         if invalid := len(cloud) - int(np.count_nonzero(valid)):
             self._with_invalid.add(index)
-            message = "splats with a NaN, an infinite value or a zero quaternion, left invisible"
+            message = f"{INVALID}, left invisible"
             self._report.add("dropped", "invalid_splats", message, invalid)
         frame = {
             each: sample(cloud, each, valid if invalid else None, self._report)
