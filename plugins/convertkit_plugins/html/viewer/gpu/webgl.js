@@ -16,7 +16,8 @@ function halfFloatTarget(gl) {
   gl.framebufferRenderbuffer(FRAMEBUFFER, gl.COLOR_ATTACHMENT0, RENDERBUFFER, storage);
   let size;
   return ({ width, height }) => {
-    if (size !== `${width} ${height}`) gl.renderbufferStorage(RENDERBUFFER, gl.RGBA16F, width, height);
+    if (size !== `${width} ${height}`)
+      gl.renderbufferStorage(RENDERBUFFER, gl.RGBA16F, width, height);
     size = `${width} ${height}`;
     return framebuffer;
   };
