@@ -32,7 +32,7 @@ def run_on_cluster(tasks: list[Task], address: str, threads: int) -> Generator[R
         ]
         futures = client.map(carry_out, portable, threads=threads, pure=False)
         waiting = dict(zip(futures, tasks, strict=True))
-        for future in distributed.as_completed(futures):
+        for future in distributed.as_completed(futures, loop=client.loop):
             yield _result(future, waiting.pop(future), distributed.KilledWorker)
             future.release()  # Or it would be done again if the worker that holds it died.
 

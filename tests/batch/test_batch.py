@@ -53,10 +53,10 @@ def test_the_tree_is_mirrored_with_the_bytes_of_single_conversions(batch, cli):
 
 def test_globs_are_mirrored_from_their_fixed_part_and_may_overlap(batch):
     write_scenes("in", "a/scene.ply", "b/scene.ply", "b/other.ply")
-    shutil.copy("in/b/other.ply", "in/50%done.ply")
-    assert batch("in/*/scene.ply", "in/**/s*.ply", "in/50%done.ply", to=".gltf").status == 0
+    shutil.copy("in/b/other.ply", "in/50%d.ply")
+    assert batch("in/*/scene.ply", "in/**/s*.ply", "in/50%d.ply", to=".gltf").status == 0
     names = {name for name in written() if name.endswith(".gltf")}
-    assert names == {"a/scene.gltf", "b/scene.gltf", "50_done.gltf"}
+    assert names == {"a/scene.gltf", "b/scene.gltf", "50_d.gltf"}
 
 
 def test_a_folder_that_is_one_scene_is_one_input(batch):

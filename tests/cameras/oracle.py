@@ -70,10 +70,14 @@ READERS["metashape"] = metashape
 _AHEAD = np.array([[0, 0, 1], [0.6, -0.5, 3], [-2, 1.5, 9]])
 
 
+def _bare(name):
+    return str(PurePosixPath(name).with_suffix("")).removeprefix("images/")
+
+
 def worst_pixel_error(first, first_format, second, second_format):
     """Of points in front of each photo, between two files."""
     photos = [
-        {PurePosixPath(name).stem: photo for name, photo in READERS[format](path)}
+        {_bare(name): photo for name, photo in READERS[format](path)}
         for path, format in ((first, first_format), (second, second_format))
     ]
     assert photos[0].keys() == photos[1].keys()
