@@ -1,6 +1,7 @@
 """What a suite works with: scenes, contenders, races and targets."""
 
 import importlib.util
+import os
 import shutil
 import subprocess
 import sys
@@ -86,6 +87,7 @@ class Bench:
                 shutil.rmtree(output)
             elif output:
                 output.unlink(missing_ok=True)
+            os.sync()  # Or this run would pay for writing back the last one's output.
             measurements.append(measure(command))
         best = min(measurements, key=lambda each: each.seconds)
         return Result(best.seconds, best.private_bytes / 1e6, size_of(output), best.printed)

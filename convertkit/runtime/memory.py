@@ -6,6 +6,7 @@ import os
 import sys
 import tempfile
 import weakref
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -53,7 +54,11 @@ def _temporary_map(size: int) -> mmap.mmap:
             if sys.platform == "linux":
                 # Reserved now, a full disk is an error; found later, it is a SIGBUS.
                 os.posix_fallocate(file.fileno(), 0, size)
-            return mmap.mmap(file.fileno(), size)
+            mapped = mmap.mmap(file.fileno(), size)
+            if sys.platform == "linux":
+                with suppress(OSError):
+                    mapped.madvise(mmap.MADV_HUGEPAGE)  # far fewer page faults
+            return mapped
     except OSError as error:
         raise OutputError(
             f"cannot make a working file of {size:,} bytes ({error.strerror}); "
