@@ -30,6 +30,7 @@ def _draw(axes: Axes, bench: Bench, scene: str) -> None:
         style = "sC1" if peer.on_gpu else "^C3" if "splat-transform" in peer.encoder else "DC2"
         axes.plot(peer.size / 1e6, peer.psnr, style, label=peer.encoder)
     axes.set(title=_TITLES[scene], xlabel="MB", ylabel="PSNR, dB", xlim=(0, None))
+    axes.margins(y=0.1)
     axes.grid(alpha=0.3)
 
 
