@@ -30,8 +30,7 @@ def read(source: Source, context: Context) -> GaussianCloud:
         negative = bool((scales < 0).any())
         np.log(np.abs(scales) if negative else scales, out=log_scales[rows])
         rgba = packed(block["rgba"])
-        for channel in range(3):
-            dc[rows, channel] = DC_OF_BYTE.take(rgba[:, channel])
+        DC_OF_BYTE.take(np.stack([*rgba.T[:3]], 1), out=dc[rows], mode="wrap")
         LOGIT_OF_BYTE.take(rgba[:, 3], out=logits[rows], mode="wrap")
         codes = packed(block["rotation"])
         np.multiply(codes, np.float32(1 / 128), out=rotations[rows])

@@ -36,6 +36,9 @@ class Passes:
 
     def first(self) -> None:
         """Fill in the survey, and report what the format cannot hold."""
+        # Once it has freed a block this large, glibc keeps smaller ones for reuse (mallopt(3)).
+        # Otherwise each frame's arrays go back to the kernel and are faulted in again.
+        bytes(16 << 20)
         frames = thread_map(self._whole, range(len(self._sequence)), "measuring frames")
         for frame in denoised(frames) if self._denoise else frames:
             self._survey.add(frame)
