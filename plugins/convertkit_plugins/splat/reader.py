@@ -30,7 +30,9 @@ def read(source: Source, context: Context) -> GaussianCloud:
         negative = bool((scales < 0).any())
         np.log(np.abs(scales) if negative else scales, out=log_scales[rows])
         rgba = packed(block["rgba"])
-        DC_OF_BYTE.take(np.stack([*rgba.T[:3]], 1), out=dc[rows], mode="wrap")
+        # Copied by column, since numpy is slow over rows of three bytes.
+        rgb = np.column_stack([rgba[:, channel] for channel in range(3)])
+        DC_OF_BYTE.take(rgb, out=dc[rows], mode="wrap")
         LOGIT_OF_BYTE.take(rgba[:, 3], out=logits[rows], mode="wrap")
         codes = packed(block["rotation"])
         np.multiply(codes, np.float32(1 / 128), out=rotations[rows])

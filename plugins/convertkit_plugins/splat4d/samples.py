@@ -106,7 +106,8 @@ def align_signs(rotations: Floats, anchors: Floats) -> None:
     """Turn each q to −q, the same rotation, where that is nearer to its anchor."""
     for rows in blocks(min(len(rotations), len(anchors))):
         block = rotations[rows]
-        opposed = np.flatnonzero((block * anchors[rows]) @ np.ones(4, np.float32) < 0)
+        dots = (block * anchors[rows]) @ np.ones(4, np.float32)  # twice as fast as einsum
+        opposed = np.flatnonzero(dots < 0)
         block[opposed[block[opposed].min(1) > -128]] *= -1  # No byte holds +128.
 
 
