@@ -12,9 +12,10 @@ from typing import BinaryIO
 from convertkit.errors import InputError
 from convertkit.limits import Limits
 from convertkit.runtime.mapping import map_file
+from convertkit.storage.bounds import Bounds, real
 from convertkit.storage.copies import chunks_of, copy_within_limits
 from convertkit.storage.files import any_length, open_to_read
-from convertkit.storage.names import inside_folder
+from convertkit.storage.names import OutsideError, inside_folder
 from convertkit.storage.source import GlobSource, Source
 from convertkit.storage.staging import scratch_file
 from convertkit.storage.stream import ranged_stream
@@ -54,10 +55,32 @@ def spooled(stream: BinaryIO, name: str, limits: Limits) -> Source:
 
 
 class LocalSource(Source):
-    def __init__(self, path: Path, sizes_read: dict[str, int] | None = None) -> None:
+    """A file or folder on disk. With no `bounds`, it is one that the user named."""
+
+    def __init__(
+        self, path: Path, sizes_read: dict[str, int] | None = None, bounds: Bounds | None = None
+    ) -> None:
         super().__init__(str(path), path.absolute().name, sizes_read)
         self._given = path
         self._path = any_length(path)
+        self._bounds = bounds or Bounds((path,))
+
+    @cached_property
+    def _is_inside(self) -> bool:
+        return self._bounds.hold(self._given)
+
+    def refuse_if_outside(self) -> None:
+        if not self._is_inside:
+            raise OutsideError(
+                f"leads through a symbolic link to {real(self._given)}, which is outside the "
+                "input's folder; such a file is read only if you name it, or copy it in",
+                self.name,
+            )
+
+    def reaching(self, folder: Source) -> Source:
+        if not isinstance(folder, LocalSource):
+            return self
+        return LocalSource(self._given, self.sizes_read, self._bounds | folder._bounds)
 
     def exists(self) -> bool:
         return os.path.exists(self._path)  # noqa: PTH110 (Path.exists raises on a long name)
@@ -68,6 +91,7 @@ class LocalSource(Source):
 
     @cached_property
     def size(self) -> int:
+        self.refuse_if_outside()
         with _naming(self.name):
             return self._path.stat().st_size
 
@@ -91,21 +115,27 @@ class LocalSource(Source):
             return open_to_read(self.local_path())
 
     def local_path(self) -> Path:
+        self.refuse_if_outside()
         if not self.is_folder:
             self.sizes_read[self.name] = self.size
         return self._path
 
     def names(self) -> list[str]:
+        self.refuse_if_outside()
         with _naming(self.name):
             return sorted(entry.name for entry in self._path.iterdir())
 
     def child(self, relative: str) -> Source:
-        return LocalSource(self._given / inside_folder(relative), self.sizes_read)
+        return LocalSource(self._given / inside_folder(relative), self.sizes_read, self._bounds)
 
     @property
     def parent(self) -> Source:
         path = self._given.resolve() if self._given.name in ("", "..") else self._given
-        return LocalSource(path.parent, self.sizes_read)
+        bounds = self._bounds
+        # A format may know that the input is part of a larger folder, as COLMAP's sparse/0 is.
+        if self._given in bounds.named:
+            bounds |= Bounds((path.parent,))
+        return LocalSource(path.parent, self.sizes_read, bounds)
 
 
 class LocalGlob(LocalSource, GlobSource):
@@ -115,14 +145,19 @@ class LocalGlob(LocalSource, GlobSource):
         self.name = str(pattern)
         relative = str(pattern.relative_to(folder))
         matches = glob.glob(relative, root_dir=folder, recursive=True)  # noqa: PTH207
-        self._matches = sorted(match.replace(os.sep, "/") for match in matches)
+        self._matches = dict.fromkeys(sorted(match.replace(os.sep, "/") for match in matches))
         if not self._matches:
             quoted = self.name.startswith("'")  # Windows' cmd passes single quotes on.
             hint = "; put it in double quotes, not single ones" if quoted else ""
             raise InputError(f"no file matches this pattern{hint}", self.name)
 
     def names(self) -> list[str]:
-        return self._matches
+        return list(self._matches)
+
+    def child(self, relative: str) -> Source:
+        if relative in self._matches:  # The user's pattern names it, wherever it may lead.
+            return LocalSource(self._given / relative, self.sizes_read)
+        return super().child(relative)
 
 
 class MemorySource(Source):

@@ -27,6 +27,10 @@ NUMBER_FIELD = re.compile(r"%0?\d?d(?![A-Za-z])")
 """Where the name of an output takes the number of a frame or a picture."""
 
 
+class OutsideError(InputError):
+    """An input names, or links to, a file outside its own folder."""
+
+
 def is_url(location: object) -> bool:
     return isinstance(location, str) and re.match(r"[A-Za-z][\w+.-]+://", location) is not None
 
@@ -109,5 +113,8 @@ def inside_folder(relative: str) -> str:
     if UNSAYABLE.search(path):
         raise InputError(f"refers to {relative!r}, which cannot be the name of a file")
     if re.match(r"/|\.\.(/|$)|[A-Za-z][\w+.-]*:/|[A-Za-z]:", path):
-        raise InputError(f"refers to {relative!r}, which is outside its own folder")
+        raise OutsideError(
+            f"refers to {shown(relative)!r}, which is outside its own folder or is not a relative "
+            "path; an input may read only the files in its folder"
+        )
     return path

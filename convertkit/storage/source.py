@@ -1,9 +1,10 @@
 """The read-only view of a file or folder that a reader is given."""
 
+import io
 from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 from convertkit.errors import InputError
 from convertkit.limits import Limits
@@ -11,6 +12,7 @@ from convertkit.storage.json_text import parse_json
 from convertkit.storage.names import INTERRUPTED
 
 HEAD_BYTES = 4096
+_TEXT_ENCODING = "utf-8-sig"  # UTF-8, with or without the byte order mark that Windows tools add
 
 
 class Source(ABC):
@@ -58,12 +60,15 @@ class Source(ABC):
 
     @abstractmethod
     def child(self, relative: str) -> "Source":
-        """A file or folder inside this folder. A path that leaves the folder is refused."""
+        """A file or folder inside this folder. A path that leaves the folder is refused.
+
+        A symbolic link that leads out of the input's folder is refused when it is read or listed.
+        """
 
     @property
     @abstractmethod
     def parent(self) -> "Source":
-        """The folder that holds this."""
+        """The folder that holds this. Going above the input makes that the input's folder."""
 
     @property
     def location(self) -> str:
@@ -79,10 +84,26 @@ class Source(ABC):
         """A file that this one names. A path that leaves this one's folder is refused."""
         return self.parent.child(relative)
 
+    def with_query(self, query: str) -> "Source":
+        """This file, asked for with the query of the URI that named it. Only a web server cares."""
+        return self
+
+    def reaching(self, folder: "Source") -> "Source":
+        """This source, with its links also free to lead into a `folder` that the user named."""
+        return self
+
+    def refuse_if_outside(self) -> None:  # noqa: B027 (only files on disk can be links)
+        """Refuse now, as reading would, a symbolic link that leads out of the input's folder."""
+
     @cached_property
     def head(self) -> bytes:
         """The first 4 KiB of a file, for sniffers; empty for a folder."""
         return b"" if self.is_folder else self.read(0, HEAD_BYTES)
+
+    @cached_property
+    def head_text(self) -> str:
+        """`head` as text, for sniffers. Bytes that are not UTF-8 become U+FFFD."""
+        return self.head.decode(_TEXT_ENCODING, "replace")
 
     def read_exactly(self, offset: int, length: int, what: str) -> bytes:
         """`length` bytes from `offset`, or an error saying that the file ends inside `what`."""
@@ -106,10 +127,14 @@ class Source(ABC):
         """The file as UTF-8 text, without a BOM."""
         self.refuse_if_interrupted()
         try:
-            return self.read().decode("utf-8-sig")
+            return self.read().decode(_TEXT_ENCODING)
         except UnicodeDecodeError as error:
             message = f"byte {error.start:,} is not UTF-8; save the file as UTF-8"
             raise InputError(message, self.name) from error
+
+    def open_text(self, errors: str = "strict", newline: str | None = None) -> TextIO:
+        """`text` as a stream, which the caller closes. The arguments are those of `open`."""
+        return io.TextIOWrapper(self.open(), _TEXT_ENCODING, errors, newline)
 
     def json(self, limits: Limits) -> Any:
         """The file as JSON values."""

@@ -17,13 +17,14 @@ from convertkit.storage.remote.retries import CutError, Resumptions
 from convertkit.storage.source import HEAD_BYTES, Source
 
 STALL_SECONDS = 30.0
+_URL_CHARACTERS = "%/:?#[]@!$&'()*+,;="
 
 
 def open_web(url: str, limits: Limits) -> Source:
     """The file or folder at `url`, which must exist."""
     try:
         # Only what cannot stand in a URL is escaped, since a signature covers the rest.
-        address = urlsplit(quote(url, safe="%/:?#[]@!$&'()*+,;="))._replace(fragment="")
+        address = urlsplit(quote(url, safe=_URL_CHARACTERS))._replace(fragment="")
     except ValueError:
         raise InputError("this is not a valid web address", shown(url)) from None
     source = WebSource([address], shown(url), limits)
@@ -205,6 +206,12 @@ class WebSource(RangedSource):
     def parent(self) -> Source:
         return self._relative(lambda path: path.rpartition("/")[0] + "/")
 
+    def with_query(self, query: str) -> Source:
+        if not query:
+            return self
+        addresses = [_with_query(each, query) for each in (self._url, *self._fallbacks)]
+        return WebSource(addresses, self.name, self._limits, self.sizes_read)
+
     def _relative(self, step: Callable[[str], str]) -> "WebSource":
         """The source whose path is one `step` from each address of this one."""
         bases = [*_with_secrets_of(self._url, self._redirected_to), self._url, *self._fallbacks]
@@ -213,6 +220,16 @@ class WebSource(RangedSource):
         name = shown(addresses[-1].geturl())
         others = [each for each in dict.fromkeys(addresses) if each != addresses[-1]]
         return WebSource([*others, addresses[-1]], name, self._limits, self.sizes_read)
+
+
+def _with_query(address: SplitResult, query: str) -> SplitResult:
+    """The fields of `query`, then the inherited ones that it does not set, as CesiumJS asks."""
+    fields = quote(query, safe=_URL_CHARACTERS.replace("#", "")).split("&")
+    keys = {field.partition("=")[0] for field in fields}
+    inherited = [
+        field for field in address.query.split("&") if field and field.partition("=")[0] not in keys
+    ]
+    return address._replace(query="&".join(fields + inherited))
 
 
 def _with_secrets_of(given: SplitResult, redirect: SplitResult | None) -> list[SplitResult]:

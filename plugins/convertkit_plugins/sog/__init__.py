@@ -37,8 +37,8 @@ def _is_sog(source: Source) -> bool:
         directories = source.read(max(0, source.size - 4096)).split(b"PK\x05\x06")
         listing = b"".join(directories[-2:])
         return b"meta.json" in listing and b"lod-meta.json" not in listing
-    keys = rb'"(means|lodLevels)"\s*:\s*[{\d]'
-    return re.match(rb"(\xef\xbb\xbf)?\s*\{.*" + keys, source.head, re.DOTALL) is not None
+    keys = r'"(means|lodLevels)"\s*:\s*[{\d]'
+    return re.match(r"\s*\{.*" + keys, source.head_text, re.DOTALL) is not None
 
 
 def _holds(options: Mapping[str, Any]) -> Capabilities:

@@ -242,3 +242,11 @@ def test_a_download_obeys_the_limit(server, cli, switches):
 def test_a_listing_obeys_the_limit(server, frames):
     with pytest.raises(convertkit.LimitError, match="--limit header-bytes="):
         convertkit.read(server.url("clip/"), "ply", limits=convertkit.Limits(header_bytes=20))
+
+
+def test_the_query_of_a_uri_is_sent_with_the_inherited_fields_that_it_does_not_set(server):
+    index = open_source(f"{server.scene}?key=k&sig=old")
+    tile = index.sibling("my scène.ply").with_query("sig=a%2Fb")
+    assert tile.read(0, 3) == b"ply"
+    assert server.requests[-1].query == "sig=a%2Fb&key=k"
+    assert "sig" not in tile.name
