@@ -1,31 +1,69 @@
-"""Pictures of a cloud, on the CPU. The compiled kernels load when a picture is first needed."""
+"""Pictures of a cloud, and what they say of its splats. Kernels load when they are first needed."""
 
 from typing import TYPE_CHECKING
 
 from convertkit.lazy import lazy_attributes
 
 if TYPE_CHECKING:
+    from convertkit.rendering.fitting import (
+        FIELDS,
+        LEAST_SHOWN,
+        Adam,
+        Gradients,
+        Loss,
+        Refitted,
+        Tie,
+        check_fit,
+    )
     from convertkit.rendering.framing import Framing
     from convertkit.rendering.rasterizer import project_cloud, render, render_rgba
-    from convertkit.rendering.renderer import Renderer
-    from convertkit.rendering.view import View
+    from convertkit.rendering.renderer import (
+        DeviceError,
+        Picture,
+        Renderer,
+        Scene,
+        Target,
+        Weights,
+        drawing_seconds,
+    )
+    from convertkit.rendering.view import LENSES, View
     from convertkit.rendering.viewpoints import inside_views, standard_views
 else:
     __getattr__ = lazy_attributes(
         __name__,
         {
+            "convertkit.rendering.fitting": (
+                "FIELDS LEAST_SHOWN Adam Gradients Loss Refitted Tie check_fit"
+            ),
             "convertkit.rendering.framing": "Framing",
             "convertkit.rendering.rasterizer": "project_cloud render render_rgba",
-            "convertkit.rendering.renderer": "Renderer",
-            "convertkit.rendering.view": "View",
+            "convertkit.rendering.renderer": (
+                "DeviceError Picture Renderer Scene Target Weights drawing_seconds"
+            ),
+            "convertkit.rendering.view": "LENSES View",
             "convertkit.rendering.viewpoints": "inside_views standard_views",
         },
     )
 
 __all__ = [
+    "FIELDS",
+    "LEAST_SHOWN",
+    "LENSES",
+    "Adam",
+    "DeviceError",
     "Framing",
+    "Gradients",
+    "Loss",
+    "Picture",
+    "Refitted",
     "Renderer",
+    "Scene",
+    "Target",
+    "Tie",
     "View",
+    "Weights",
+    "check_fit",
+    "drawing_seconds",
     "inside_views",
     "project_cloud",
     "render",

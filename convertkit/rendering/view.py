@@ -1,16 +1,20 @@
-"""A pinhole camera and the size of its picture."""
+"""A camera, its lens and the size of its picture."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from convertkit.errors import UnsupportedError
+from convertkit.errors import UnsupportedError, UsageError
 from convertkit.maths import quaternions
 from convertkit.model import CameraSet
+
+Lens: TypeAlias = Literal["pinhole", "ortho", "fisheye", "equirect"]
+LENSES: tuple[Lens, ...] = get_args(Lens)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -24,9 +28,20 @@ class View:
     size: tuple[int, int]
     """Width and height in pixels."""
     focal: tuple[float, float]
+    """In pixels: for `ortho`, to a scene unit; for `fisheye` and `equirect`, to a radian."""
     principal: tuple[float, float]
     near: float = 0.2
     """Splats whose centres are no deeper than this are left out."""
+    lens: Lens = "pinhole"
+    """One of "pinhole", "ortho", "fisheye" (equidistant) and "equirect"."""
+    blur: float = 0.3
+    """The variance that is added to every splat, in square pixels; above 0. Trainers add 0.3."""
+    fade: float = 0
+    """The depth beyond `near` over which splats fade in, so that a cut has no sharp edge."""
+
+    def __post_init__(self) -> None:
+        if self.lens not in LENSES:
+            raise UsageError(f"the lens is one of {', '.join(LENSES)}, not {self.lens!r}")
 
     @classmethod
     def looking_at(
@@ -38,22 +53,33 @@ class View:
         size: tuple[int, int],
         fov: float,
         near: float = 0.2,
+        lens: Lens = "pinhole",
     ) -> View:
-        """A level camera with a vertical field of view of `fov` degrees."""
+        """A level camera with a vertical field of view of `fov` degrees.
+
+        An `ortho` view shows as much as a pinhole would at `target`. An `equirect` view shows the
+        whole sphere, whatever `fov` is.
+        """
         forward = np.subtract(target, eye, dtype=np.float64)
-        forward /= np.linalg.norm(forward)
+        forward /= (distance := float(np.linalg.norm(forward)))
         right = np.cross(forward, np.asarray(up, np.float64))
         if np.linalg.norm(right) < 1e-9:  # straight up or down
             right = np.cross(np.asarray(up, np.float64), front_of(up))
         right /= np.linalg.norm(right)
-        focal = size[1] / (2 * math.tan(math.radians(fov) / 2))
+        if lens == "equirect":
+            focal = (size[0] / math.tau, size[1] / math.pi)
+        else:
+            angle = math.radians(fov)
+            height = angle if lens == "fisheye" else 2 * math.tan(angle / 2)
+            focal = (size[1] / (height * distance if lens == "ortho" else height),) * 2
         return cls(
             rotation=np.stack([right, np.cross(forward, right), forward]),
             eye=np.asarray(eye, np.float64),
             size=size,
-            focal=(focal, focal),
+            focal=focal,
             principal=(size[0] / 2, size[1] / 2),
             near=near,
+            lens=lens,
         )
 
     @classmethod
@@ -71,6 +97,13 @@ class View:
             principal=(camera.terms["cx"], camera.terms["cy"]),
             near=near,
         )
+
+    @property
+    def widest_angle(self) -> float:
+        """Radians off the axis beyond which a fisheye leaves splats out, as it would smear them."""
+        sides = zip(self.size, self.principal, self.focal, strict=True)
+        corner = math.hypot(*(max(middle, side - middle) / focal for side, middle, focal in sides))
+        return min(corner + 0.5, 0.9 * math.pi)
 
     def fitted_into(self, size: tuple[int, int]) -> View:
         """The same picture, as large as fits into `size`."""
