@@ -34,7 +34,7 @@ SPLAT4D = Format(
         Option(
             "pos-mm",
             "the most that a position may be off along each axis, in thousandths of a scene unit "
-            "(2 at the default quality)",
+            "(at the default quality 2, or less if the scene or its splats are small)",
             type=float,
             minimum=1e-6,
             maximum=1e9,
@@ -92,10 +92,10 @@ SPLAT4D = Format(
         ),
         Option(
             "order",
-            "the order of the splats: compact gives the smallest file, input keeps them as they "
-            "come, and reference is the only one that splats4D's `splat4d verify` accepts",
+            "the order of the splats: compact gives the smallest file, and input keeps them as "
+            "they come",
             default="compact",
-            choices=("compact", "input", "reference"),
+            choices=("compact", "input"),
         ),
         Option(
             "denoise-colors",

@@ -1,7 +1,6 @@
 """Reads the clip twice, a few frames at a time: all of each frame, then what is dynamic in it."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +17,6 @@ from convertkit_plugins.splat4d.layout import (
     Attribute,
     Floats,
 )
-from convertkit_plugins.splat4d.reference_order import with_reference_signs
 from convertkit_plugins.splat4d.samples import Samples, align_signs, denoised, sample
 from convertkit_plugins.splat4d.survey import Survey
 
@@ -27,17 +25,15 @@ _PROBED_SPLATS = 256
 
 class Passes:
     def __init__(
-        self, sequence: CloudSequence, options: Mapping[str, Any], report: Report, survey: Survey
+        self, sequence: CloudSequence, survey: Survey, report: Report, *, denoise: bool, align: bool
     ) -> None:
+        """With `align`, each quaternion takes the sign that is nearer to the first frame's."""
         self._sequence, self._report, self._survey = sequence, report, survey
-        self._denoise = options["denoise-colors"]
+        self._denoise = denoise
         self._with_invalid: set[int] = set()
         self._any_valid = False
         self._anchors: Floats | None = None
-        self._reference_signs = options["order"] == "reference"
-        # −q is the same rotation as q and may make smaller deltas. With a bound of 0, though, the
-        # input's own bytes are kept, and so their signs are too.
-        if options["rot-steps"] and not self._reference_signs:
+        if align:
             self._anchors = sample(sequence[0], ROTATION, sequence[0].valid(), Report())
 
     def first(self) -> None:
@@ -46,8 +42,6 @@ class Passes:
         # Otherwise each frame's arrays go back to the kernel and are faulted in again.
         bytes(16 << 20)
         frames = thread_map(self._whole, range(len(self._sequence)), "measuring frames")
-        if self._reference_signs:
-            frames = with_reference_signs(frames, self._report)
         for frame in denoised(frames) if self._denoise else frames:
             self._survey.add(frame)
         if self._with_invalid and not self._any_valid:
@@ -98,8 +92,6 @@ class Passes:
             return frame
 
         frames = thread_map(load, range(len(self._sequence)), "encoding frames")
-        if self._reference_signs:
-            frames = with_reference_signs(frames, Report())
         return denoised(frames) if self._denoise and COLOR in dynamic else frames
 
 

@@ -13,22 +13,23 @@ from convertkit_plugins.splat4d.layout import (
     SCALE,
     VIEWER_HEADER_BYTES,
 )
+from convertkit_plugins.splat4d.promise import Promise
 from convertkit_plugins.splat4d.proof import Proof
 from convertkit_plugins.splat4d.survey import Survey
-from convertkit_plugins.splat4d.tolerance import with_bounds
 
 _MANY_BYTES = 5  # for one splat in one frame; a still .splat takes 32
 
 
 def summarize(
     context: Context,
+    promise: Promise,
     survey: Survey,
     proof: Proof,
     sizes: Counter[str],
     header_size: int,
     body_size: int,
 ) -> None:
-    report, options, worst = context.report, with_bounds(context.options), proof.worst
+    report, worst = context.report, proof.worst
     errors = {
         "pos_m": worst[POSITION],
         "scale_rel": math.expm1(worst[SCALE]),
@@ -40,15 +41,14 @@ def summarize(
         "dynamic": {each.key: len(proof.dynamic.get(each, ())) for each in ATTRIBUTES},
         "stream_bytes": streams,
     }
-    levels = options["color-levels"]
     report.add(
         "info",
         "bounds",
         "bounds proved on every splat of every frame; worst errors: "
-        f"position {errors['pos_m'] * 1000:.4g} of {options['pos-mm']:g} mm, "
-        f"scale {errors['scale_rel'] * 100:.4g} of {options['scale-pct']:g}%, "
-        f"colour {errors['rgb']} and opacity {errors['alpha']} of {levels} levels, "
-        f"rotation {errors['rot']} of {options['rot-steps']} steps",
+        f"position {errors['pos_m'] * 1000:.4g} of {promise.pos_mm:g} mm, "
+        f"scale {errors['scale_rel'] * 100:.4g} of {promise.scale_pct:g}%, "
+        f"colour {errors['rgb']} and opacity {errors['alpha']} of {promise.color_levels} levels, "
+        f"rotation {errors['rot']} of {promise.rot_steps} steps",
     )
     for attribute in ATTRIBUTES:
         roles = [
@@ -57,12 +57,12 @@ def summarize(
         parts = ", ".join(f"{role} {sizes[f'{attribute.key}_{role}']:,}" for role in roles)
         share = len(proof.dynamic.get(attribute, ())) / max(1, survey.count)
         report.add("info", "streams", f"{attribute.name}, {share:.0%} dynamic; bytes: {parts}")
-    if options["denoise-colors"]:
+    if context.options["denoise-colors"]:
         report.add("info", "color", "colours are denoised, and bounded against their medians")
     padding = survey.count * len(survey.counts) - sum(survey.counts)
     report.add("info", "padding", "invisible splats fill the frames that have fewer", padding)
     each_splat = (header_size + body_size) / max(1, sum(survey.counts))
-    if survey.untracked and each_splat > _MANY_BYTES:
+    if survey.is_untracked(promise.bounds) and each_splat > _MANY_BYTES:
         report.add(
             "warning",
             "tracking",

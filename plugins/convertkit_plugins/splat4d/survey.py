@@ -1,5 +1,6 @@
 """The first pass over a clip: the range of each splat's values, and what the frames are like."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,6 +21,7 @@ from convertkit_plugins.splat4d.samples import Samples
 
 _NEVER_SEEN = {ROTATION: (127, 0, 0, 0), SCALE: (-10, -10, -10)}
 _PROBED_SPLATS = 256
+_MEASURED_SPLATS = 16_384
 _PROBED_FRAMES = 8  # One frame in so many is compared with the frame before it.
 
 
@@ -31,7 +33,6 @@ def _nothing() -> Samples:
 class Survey:
     """The ranges of the splats, in the input's order. `add` every frame in turn, then `finish`."""
 
-    error_bounds: dict[Attribute, float]
     count: int = 0
     low: Samples = field(default_factory=_nothing)
     high: Samples = field(default_factory=_nothing)
@@ -41,14 +42,21 @@ class Survey:
     """The splats in each frame."""
     box: list[float] = field(default_factory=list)
     """The least x, y, z and then the greatest."""
+    radius: float = 0.0
+    """How far from the middle of the scene half of the splats reach."""
+    splat_size: float = 0.0
+    """The median σ of the splats' longest axes."""
     _previous: Samples = field(default_factory=_nothing)
     _unseen: bool = True
-    _unrelated_frames: list[bool] = field(default_factory=list)
+    _jumps: list[dict[Attribute, float]] = field(default_factory=list)
 
-    @property
-    def untracked(self) -> bool:
+    def is_untracked(self, error_bounds: dict[Attribute, float]) -> bool:
         """Whether splats often seem unrelated to those of the same index in the frame before."""
-        return 4 * sum(self._unrelated_frames) > len(self._unrelated_frames)
+        unrelated = sum(
+            any(jump > 2 * error_bounds[each] for each, jump in frame.items())
+            for frame in self._jumps
+        )
+        return 4 * unrelated > len(self._jumps)
 
     def add(self, frame: Samples) -> None:
         count = len(frame[POSITION])
@@ -60,9 +68,7 @@ class Survey:
         if self._unseen:
             self._see(frame, count)
         if len(self.counts) % _PROBED_FRAMES == 1:
-            self._unrelated_frames.append(
-                any(self._unrelated(frame, each) for each in (POSITION, SCALE))
-            )
+            self._jumps.append({each: self._jump(frame, each) for each in (POSITION, SCALE)})
         self._previous = frame
         self.counts.append(count)
 
@@ -84,29 +90,42 @@ class Survey:
                 np.copyto(first, values[rows], where=np.isnan(first))
         self._unseen = bool(np.isnan(self.first[POSITION][: self.count, 0]).any())
 
-    def _unrelated(self, frame: Samples, attribute: Attribute) -> bool:
-        """Whether a splat differs from that of its index in the frame before as from a stranger."""
+    def _jump(self, frame: Samples, attribute: Attribute) -> float:
+        """How much a typical splat differs from the one that had its index in the frame before.
+
+        It is 0 if the two are far more alike than strangers are.
+        """
         now, before = frame[attribute], self._previous[attribute]
         count = min(len(now), len(before))
         rows = slice(0, count, max(1, count // _PROBED_SPLATS))
         pairs = np.stack([now[rows], before[rows]]).astype(np.float64)
         now, before = pairs[:, ~np.isnan(pairs).any((0, 2))]
         if len(now) < 16:
-            return False
+            return 0
         strangers = np.roll(before, len(before) // 2, 0)
         own, other = _scatter(now - before), _scatter(now - strangers)
-        return own > 2 * self.error_bounds[attribute] and own > other / 2
+        return own if own > other / 2 else 0
 
     def finish(self) -> None:
         for samples in (self.low, self.high, self.first):
             for attribute in ATTRIBUTES:
                 samples[attribute] = samples[attribute][: self.count]
         self.box = [*bounds(self.low[POSITION])[0], *bounds(self.high[POSITION])[1]]
+        self._measure_sizes()
         if self._unseen:  # Splats that are valid in no frame get harmless values.
             unseen = np.isnan(self.first[POSITION][:, 0])
             for samples in (self.low, self.high, self.first):
                 for attribute, values in samples.items():
                     values[unseen] = _NEVER_SEEN.get(attribute, 0)
+
+    def _measure_sizes(self) -> None:
+        rows = np.arange(0, self.count, self.count // _MEASURED_SPLATS + 1)
+        rows = rows[self.high[OPACITY][rows, 0] > 0]  # Padding and invalid splats are never seen.
+        if len(rows):
+            ends = np.concatenate([self.low[POSITION][rows], self.high[POSITION][rows]], dtype="f8")
+            distances = np.linalg.norm(ends - np.median(ends, 0), axis=1)
+            self.splat_size = math.exp(np.median(self.high[SCALE][rows].max(1)))
+            self.radius = float(np.median(distances)) + self.splat_size
 
 
 def _scatter(differences: Floats) -> float:

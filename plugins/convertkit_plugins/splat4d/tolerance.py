@@ -1,50 +1,18 @@
 """How much of its bound an attribute may use, and the grids that stay within it."""
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import ROUND_DOWN, Context
-from typing import Any
 
 from convertkit import UnsupportedError
-from convertkit_plugins.splat4d import USUAL_QUALITY
 from convertkit_plugins.splat4d.layout import (
-    COLOR,
-    OPACITY,
     POSITION,
-    ROTATION,
-    SCALE,
     Attribute,
     Floats,
 )
 
 _MOST_BINS = 2**30 - 2**8  # so that the difference of any two fits 32 bits
-_QUALITY_FOR_HALF = 12.5
 _SAFETY = 1 - 1e-5  # a margin for the rounding of our own float64 sums
 _SHORT = Context(prec=5, rounding=ROUND_DOWN)  # Every JSON parser reads a short decimal alike.
-
-
-def with_bounds(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options, with each bound that was not given worked out from the quality."""
-    factor = 2 ** ((USUAL_QUALITY - options["quality"]) / _QUALITY_FOR_HALF)
-    implied = {
-        "pos-mm": float(f"{2 * factor:.3g}"),
-        "scale-pct": float(f"{2 * factor:.3g}"),
-        "color-levels": int(4 * factor),
-        "rot-steps": max(0, int(factor) - 1),
-    }
-    return {**options, **{name: each for name, each in implied.items() if options[name] is None}}
-
-
-def error_bounds(options: Mapping[str, Any]) -> dict[Attribute, float]:
-    """The bounds in the units of each attribute's values: scene units, levels or ln σ."""
-    return {
-        POSITION: options["pos-mm"] / 1000,
-        ROTATION: options["rot-steps"],
-        COLOR: options["color-levels"],
-        OPACITY: options["color-levels"],
-        SCALE: math.log1p(options["scale-pct"] / 100),
-    }
 
 
 @dataclass(frozen=True)

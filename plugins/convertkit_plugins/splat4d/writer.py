@@ -23,12 +23,12 @@ from convertkit_plugins.splat4d.layout import (
     Floats,
 )
 from convertkit_plugins.splat4d.passes import Passes
+from convertkit_plugins.splat4d.promise import Promise, rotation_steps
 from convertkit_plugins.splat4d.proof import Proof
-from convertkit_plugins.splat4d.reference_order import reference_order
 from convertkit_plugins.splat4d.streams import DESCRIPTOR, Stream
 from convertkit_plugins.splat4d.summary import summarize
 from convertkit_plugins.splat4d.survey import Survey
-from convertkit_plugins.splat4d.tolerance import Tolerance, error_bounds, with_bounds
+from convertkit_plugins.splat4d.tolerance import Tolerance
 from convertkit_plugins.splat4d.tracks import Track
 
 # Four incompressible planes of this many symbols still fit the 32-bit length of a stream.
@@ -45,22 +45,34 @@ def write(sequence: CloudSequence, sink: Sink, context: Context) -> None:
         file.seek(0)
         file.write(header_bytes(encoder.document(header_size, lengths), header_size))
     context.reordered(encoder.order, "static splats first, then by place")
-    summarize(context, encoder.survey, encoder.proof, encoder.sizes, header_size, sum(lengths))
+    summarize(
+        context,
+        encoder.promise,
+        encoder.survey,
+        encoder.proof,
+        encoder.sizes,
+        header_size,
+        sum(lengths),
+    )
 
 
 class Encoder:
     def __init__(self, sequence: CloudSequence, context: Context) -> None:
-        self._options = options = with_bounds(context.options)
+        self._options = options = context.options
         self._fps = options["fps"] or sequence.fps
         frames, gop = range(len(sequence)), options["gop"]
         self._gops = [frames[start : start + gop] for start in frames[::gop]]
-        bounds = error_bounds(options)
-        self.survey = survey = Survey(bounds)
-        self.proof = Proof(bounds, context.limits)
+        self.survey = survey = Survey()
         self.sizes: Counter[str] = Counter()
         """Bytes by stream."""
-        self._passes = Passes(sequence, options, context.report, survey)
+        # −q is the same rotation as q and may make smaller deltas. With a bound of 0, though, the
+        # input's own bytes are kept, and so their signs are too.
+        denoise, align = options["denoise-colors"], rotation_steps(options) > 0
+        self._passes = Passes(sequence, survey, context.report, denoise=denoise, align=align)
         self._passes.first()
+        self.promise = Promise.of(options, survey)
+        bounds = self.promise.bounds
+        self.proof = Proof(bounds, context.limits)
         self._tolerances = {
             each: Tolerance.of(each, bound, survey.low[each], survey.high[each])
             for each, bound in bounds.items()
@@ -73,9 +85,7 @@ class Encoder:
             f"base_{each.step_key}": splits[each].step for each in ATTRIBUTES if not each.levels
         }
         masks = ordering.group_masks({each: split.static for each, split in splits.items()})
-        if options["order"] == "reference":
-            self.order = reference_order(survey)
-        elif options["order"] == "input":
+        if options["order"] == "input":
             self.order = np.arange(survey.count)
         else:
             self.order = ordering.compact_order(masks, survey.first[POSITION])
@@ -152,7 +162,7 @@ class Encoder:
 
     def document(self, header_size: int, lengths: list[int]) -> dict[str, Any]:
         """The header, for sections of these lengths."""
-        options, fps = self._options, self._fps
+        options, promise, fps = self._options, self.promise, self._fps
         static, *chunks = (
             {"offset": start, "len": end - start}
             for start, end in pairwise(accumulate(lengths, initial=header_size))
@@ -163,11 +173,11 @@ class Encoder:
             "fps": fps,
             "gop": options["gop"],
             "bounds": {
-                "pos_m": options["pos-mm"] / 1000,
-                "scale_rel": options["scale-pct"] / 100,
-                "rgb": options["color-levels"],
-                "alpha": options["color-levels"],
-                "rot": options["rot-steps"],
+                "pos_m": promise.pos_mm / 1000,
+                "scale_rel": promise.scale_pct / 100,
+                "rgb": promise.color_levels,
+                "alpha": promise.color_levels,
+                "rot": promise.rot_steps,
             },
             "steps": self._steps,
             "dyn": {each.key: len(self.proof.dynamic.get(each, ())) for each in ATTRIBUTES},

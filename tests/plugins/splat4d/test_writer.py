@@ -177,18 +177,36 @@ def test_the_inputs_order_can_be_kept(path):
     assert np.abs(their_frame(path, 4)["pos"] - clip[4]["pos"]).max() <= 0.002
 
 
-@pytest.mark.parametrize(("count", "cells"), [(15, 2), (300, 3), (9000, 2), (9000, 14)])
-def test_the_references_own_verify_accepts_its_order(count, cells, path):
-    """Many splats share a cell of the reference's grid, so its order depends on its sort."""
-    clip = random_records(count, 3)
-    places = np.random.default_rng(0).integers(0, cells, (count, 3)) * 0.004 + 0.001
-    clip["pos"] += places - clip["pos"][0]
-    folder = save_frames(clip, path.with_name("frames"))
-    convertkit.convert(folder, path, splat4d_order="reference")
-    reference("verify", path, "-i", folder)
-
-
 def test_quality_scales_the_bounds_that_are_not_given(path):
     convertkit.write(sequence_of(random_records()), path, splat4d_quality=25, splat4d_pos_mm=1)
     expected = {"pos_m": 0.001, "scale_rel": 0.08, "rgb": 16, "alpha": 16, "rot": 3}
     assert header_of(path.read_bytes())["bounds"] == expected
+
+
+def swaying(scale, step=0.01):
+    """A ball of splats as wide as a person, which moves by `step` of that width a frame."""
+    random = np.random.default_rng(0)
+    ball = random_cloud(400, 0).replace(positions=random.normal(0, 0.3, (400, 3)), scales=0.01)
+    frames = [ball.replace(positions=ball.positions + index * step) for index in range(3)]
+    return convertkit.edit(CloudSequence.of(frames), ("scale", scale))
+
+
+@pytest.mark.parametrize("step", [0.01, 5])
+@pytest.mark.parametrize("scale", [1e-4, 0.01, 0.2, 1, 100])
+def test_the_default_bound_follows_the_scene_and_is_at_most_the_references(scale, step, path):
+    clip = swaying(scale, step)
+    convertkit.write(clip, path, splat4d_order="input")
+    bound = header_of(path.read_bytes())["bounds"]["pos_m"]
+    assert bound == pytest.approx(min(0.002, 0.002 * scale), rel=0.1)
+    assert np.abs(their_frame(path, 2)["pos"] - clip[2].positions).max() <= bound <= 0.002
+
+
+def test_a_small_scene_with_one_far_splat_is_not_refused(path):
+    clip = swaying(1e-4).map(lambda frame: with_value(frame, "positions", 0, 5000))
+    convertkit.write(clip, path)
+    assert header_of(path.read_bytes())["bounds"]["pos_m"] < 0.0002
+
+
+def test_a_bound_that_is_given_is_not_scaled(path):
+    convertkit.write(swaying(0.01), path, splat4d_pos_mm=2)
+    assert header_of(path.read_bytes())["bounds"]["pos_m"] == 0.002
