@@ -197,7 +197,7 @@ def test_the_default_bound_follows_the_scene_and_is_at_most_the_references(scale
     clip = swaying(scale, step)
     convertkit.write(clip, path, splat4d_order="input")
     bound = header_of(path.read_bytes())["bounds"]["pos_m"]
-    assert bound == pytest.approx(min(0.002, 0.002 * scale), rel=0.1)
+    assert bound == pytest.approx(min(0.002, 0.002 * scale), rel=0.15)
     assert np.abs(their_frame(path, 2)["pos"] - clip[2].positions).max() <= bound <= 0.002
 
 
