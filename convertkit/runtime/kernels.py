@@ -6,10 +6,10 @@
 A kernel is loaded at its first call: from the wheel, else from the cache, else by compiling it.
 Only compiling imports numba, which takes longer than most conversions do.
 
-The machine code must stand alone for that. A kernel may do arithmetic, use `math`, index and
-slice arrays, allocate them, call `inline` helpers, and return numbers. One that needs numba's
-own run-time library (for lists, `np.random`, `np.dot`, or assigning one array to a slice of
-another) still works, but imports numba on every run.
+To run without numba, the machine code may call only the C library. So a kernel may do arithmetic,
+use `math`, index and slice arrays, allocate them, call `inline` helpers, and return numbers. One
+that needs numba's own run-time library (for lists, `np.random`, `np.dot`, or assigning one array
+to a slice of another) still works, but imports numba on every run, and says so.
 
 Machine code is cached under a hash of the kernel's source and of the helpers and constants that
 it names. Pass a table of computed floats as an argument, since its last bits vary between CPUs.

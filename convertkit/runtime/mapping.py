@@ -27,7 +27,7 @@ def map_file(descriptor: int, size: int, *, writable: bool = False) -> memoryvie
     if address == _FAILED:
         raise OSError(number := ctypes.get_errno(), os.strerror(number))
     if writable and sys.platform == "linux":
-        system.madvise(address, size, mmap.MADV_HUGEPAGE)  # far fewer page faults
+        system.madvise(address, size, mmap.MADV_HUGEPAGE)  # Large pages mean fewer page faults.
     region = (ctypes.c_ubyte * size).from_address(address)
     # At exit a thread may still be using the pages, and the system frees them in any case.
     weakref.finalize(region, system.munmap, address, size).atexit = False

@@ -22,6 +22,7 @@ _SMALL = 4 << 20
 _MOST_RAM_WITHOUT_DISK = 1 << 30
 
 _in_ram: dict[int, int] = {}
+"""The bytes of each large array that is now in private memory, by the array's id."""
 
 
 def allocate(shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
@@ -48,7 +49,8 @@ def _temporary_map(size: int) -> memoryview:
         with tempfile.TemporaryFile() as file:
             file.truncate(size)
             if sys.platform == "linux":
-                # Reserved now, a full disk is an error; found later, it is a SIGBUS.
+                # Reserving the space makes a full disk an error here. Otherwise a later write to
+                # the mapped pages would kill the process with SIGBUS.
                 os.posix_fallocate(file.fileno(), 0, size)
             return map_file(file.fileno(), size, writable=True)
     except OSError as error:
@@ -60,7 +62,10 @@ def _temporary_map(size: int) -> memoryview:
 
 
 def _opaque_rows(array: NDArray[Any]) -> NDArray[Any] | None:
-    """Each row as one item, which numpy copies several times faster than a short inner loop."""
+    """A view with each row as one item, or None if a row has gaps.
+
+    numpy copies such items several times faster than it loops over the few values of each row.
+    """
     if array.ndim < 2 or array.size == 0 or not array[0].flags.c_contiguous:
         return None
     flat = array.reshape(len(array), -1)

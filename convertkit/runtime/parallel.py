@@ -22,7 +22,7 @@ BLOCK_ROWS = 16_384
 """Rows at a time: enough to hide Python's overhead, few enough to stay in a core's cache."""
 
 NARROW_ROWS = 8 * BLOCK_ROWS
-"""The same for rows of a few values, where threads would contend between such short calls."""
+"""Rows at a time when a row has few values. With less work per call, threads wait for the GIL."""
 
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
@@ -38,7 +38,10 @@ def thread_count() -> int:
 
 @contextmanager
 def using_threads(threads: int | None) -> Iterator[None]:
-    """Run a job on `threads` of our own over a single-threaded BLAS, whose sums then repeat."""
+    """Run a job on this many threads of our own, or by default on one for each core.
+
+    The BLAS is held to one thread, because its rounding depends on how it divides a sum.
+    """
     if threads is not None and threads < 1:
         raise UsageError(f"threads must be at least 1, not {threads}")
     token = _threads.set(threads)

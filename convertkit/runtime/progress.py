@@ -1,8 +1,10 @@
 """Tells whoever is watching how far a job has come."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from threading import Lock
 from typing import Protocol
 
@@ -15,7 +17,7 @@ class Progress(Protocol):
         """
 
 
-# The lock is held by the outermost task: the steps inside it are not shown.
+# The outermost task holds the lock, so that tasks nested in it are not shown.
 _watcher: ContextVar[tuple[Progress, Lock] | None] = ContextVar("watcher", default=None)
 
 
@@ -31,6 +33,27 @@ def watched_by(progress: Progress | None) -> Iterator[None]:
 def remark(message: str) -> None:
     if watcher := _watcher.get():
         watcher[0](message, 0, 0)
+
+
+def explain_delay(message: str) -> None:
+    """As `remark`, for a long wait that the caller cannot have expected.
+
+    A script that passed no `progress` would seem to hang. So if a person is at the terminal, the
+    message goes once to the "convertkit" logger, which by default writes it to stderr.
+    """
+    if _watcher.get():
+        remark(message)
+    elif sys.stderr and sys.stderr.isatty():
+        _log_once(message)
+
+
+@cache
+def _log_once(message: str) -> None:
+    import logging
+    import multiprocessing
+
+    if multiprocessing.parent_process() is None:  # Otherwise each worker of a batch would say it.
+        logging.getLogger("convertkit").warning("convertkit: %s", message)
 
 
 @contextmanager

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from convertkit.runtime.kernels import BOOL, FLOAT, INT, inline, kernel, reads, subroutine, writes
+from convertkit.runtime.native import loader
 from convertkit.runtime.native.targets import this_cpu
+from convertkit.runtime.progress import watched_by
 
 OFFSETS = np.array([1.0, 2.0, 4.0])
 
@@ -85,8 +87,35 @@ def ramp(count):
 
 
 def test_a_kernel_that_cannot_stand_alone_runs_through_numba():
-    assert ramp(3).tolist() == [0, 1, 2]
+    remarks = []
+    with watched_by(lambda label, *_: remarks.append(label)):
+        assert ramp(3).tolist() == [0, 1, 2]
     assert not stands_alone(ramp)
+    assert remarks[-1].startswith("ramp runs through numba")
+
+
+def halve(number):
+    return number / 2
+
+
+def test_a_compile_and_a_loader_that_fails_are_both_explained(monkeypatch, tmp_path):
+    def refuse(_object_file):
+        raise OSError("the system forbids it")
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(loader, "load", refuse)
+    remarks = []
+    with watched_by(lambda label, *_: remarks.append(label)):
+        assert kernel(INT)(halve)(3) == 1.5
+    compiling, fallback = remarks
+    assert compiling.startswith("compiling")
+    assert "halve runs through numba" in fallback
+    assert "the system forbids it" in fallback
+
+
+def test_an_argument_type_that_is_not_ours_is_refused():
+    with pytest.raises(TypeError, match="a kernel's arguments are"):
+        kernel(int)(halve)
 
 
 def test_only_the_first_run_imports_numba(tmp_path):

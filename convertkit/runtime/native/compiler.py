@@ -2,6 +2,8 @@
 
 numba turns the function into LLVM's IR, once. An entry point is added, and LLVM optimises the
 whole for each CPU that was asked for, which need not be this machine's.
+
+This uses private parts of numba, which is why pyproject.toml gives numba an upper bound.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,9 +23,11 @@ from convertkit.runtime.native.store import MachineCode
 
 _WORD = ir.IntType(64)
 _RUN_TIME = ("NRT_", "Py", "_Py", "_Z")
+"""How the names of functions start that only a process with numba loaded can supply."""
 
-# Arrays that a kernel allocates are counted and freed by numba's run-time library. These stand
-# in for it. A block starts with its count, and has the address of its data at byte 24.
+# numba's run-time library (NRT) allocates a kernel's arrays and counts the references to them.
+# These functions replace it with malloc and free. They keep the layout that numba's code expects:
+# a block starts with its reference count, and has the address of its data at byte 24.
 _ALLOCATOR = """
 declare ptr @malloc(i64)
 declare void @free(ptr)
@@ -150,7 +154,8 @@ def _arguments(
 ) -> list[Any]:
     """numba's values, from the words that `signature.pack_arguments` made.
 
-    Given `gapless`, last axes are taken to have no gaps, and it receives the tests of that.
+    If `gapless` is a list, the values assume that each strided array's last axis has no gaps, and
+    the conditions under which that is true are appended to the list.
     """
     words = (builder.load(builder.gep(builder.function.args[0], [_WORD(i)])) for i in count())
 

@@ -42,7 +42,7 @@ def _parts(value: Any, seen: set[FunctionType]) -> Iterator[str]:
     elif getattr(value, "__module__", "").partition(".")[0] in _LIBRARIES:
         yield f"{value.__module__}.{value.__name__}"
     elif not isinstance(value, FunctionType):
-        raise UnnameableError
+        raise UnnameableError(f"it uses a {type(value).__name__}, which cannot be hashed")
     elif value not in seen:
         seen.add(value)
         yield _source(value)
@@ -64,12 +64,15 @@ def _source(function: FunctionType) -> str:
     lines = linecache.getlines(code.co_filename, function.__globals__)
     last = max(end or 0 for each in _code_objects(code) for _, end, _, _ in each.co_positions())
     if len(lines) < last:
-        raise UnnameableError
+        raise UnnameableError("its source is not in a file")
     return "".join(lines[code.co_firstlineno - 1 : last])
 
 
 def _values_used(function: FunctionType) -> Iterator[tuple[str, Any]]:
-    """The globals and closure variables that it names, and what it may take from modules."""
+    """The globals and closure variables that it names, and the attributes of modules among them.
+
+    Bytecode does not say which module a name is looked up in, so each name is tried in each.
+    """
     code = function.__code__
     names = sorted({name for each in _code_objects(code) for name in each.co_names})
     cells = zip(code.co_freevars, function.__closure__ or (), strict=True)

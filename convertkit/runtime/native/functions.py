@@ -12,14 +12,19 @@ from convertkit.runtime.native.fingerprint import fingerprint
 from convertkit.runtime.native.signature import Array, Scalar, pack_arguments
 from convertkit.runtime.native.store import MachineCode
 from convertkit.runtime.native.targets import this_cpu
-from convertkit.runtime.progress import remark
+from convertkit.runtime.progress import explain_delay
 
 _ENTRY_TYPE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_char_p, ctypes.c_void_p)
+_COMPILING = "compiling inner loops for this CPU; this takes some seconds, and is needed only once"
 _loading = RLock()
 
 
 class Helper:
-    """A function that kernels call. numba takes this object for one that it has decorated."""
+    """A function that kernels call.
+
+    It has the attributes by which numba recognises its own decorated functions, but imports numba
+    only when one of them is asked for.
+    """
 
     __wrapped__: Callable[..., Any]
     __name__: str
@@ -56,9 +61,13 @@ class Subroutine(Helper):
 
 
 class Kernel(Helper):
+    """A function that Python calls. Its machine code is found or compiled at the first call."""
+
     def __init__(
         self, function: Callable[..., Any], arguments: tuple[Any, ...], fastmath: bool | set[str]
     ) -> None:
+        if not all(isinstance(kind, Array | Scalar) for kind in arguments):
+            raise TypeError("a kernel's arguments are reads(...), writes(...), INT, FLOAT or BOOL")
         super().__init__(function)
         self.arguments, self.fastmath = arguments, fastmath
         self.settings = arguments, fastmath if isinstance(fastmath, bool) else sorted(fastmath)
@@ -77,7 +86,7 @@ class Kernel(Helper):
             values = signature(self.__wrapped__).bind(*values, **named).args
         if self._run is None:
             with _loading:
-                self._run = self._run or self._standing_alone() or self.jitted
+                self._run = self._run or self._load()
         return self._run(*values)
 
     def machine_code(self, cpus: Iterable[str]) -> dict[str, MachineCode]:
@@ -86,31 +95,36 @@ class Kernel(Helper):
         names = {cpu: store.file_name(self.__name__, key, cpu) for cpu in cpus}
         found = {name: code for name in names.values() if (code := store.find(name))}
         if missing := [cpu for cpu, name in names.items() if name not in found]:
-            remark("compiling for this CPU; only the first run after an install waits for this")
+            explain_delay(_COMPILING)
             from convertkit.runtime.native.compiler import compile_for
 
             compiled = compile_for(missing, self.__wrapped__, self.arguments, self.fastmath)
             for cpu, code in zip(missing, compiled, strict=True):
                 found[names[cpu]] = code
                 if not store.cache(names[cpu], code):
-                    remark("no folder can hold compiled code; set NUMBA_CACHE_DIR to one that can")
+                    explain_delay(store.NO_CACHE)
         return found
 
-    def _standing_alone(self) -> Callable[..., Any] | None:
-        """The kernel as machine code that runs without numba, if it can be had."""
-        if not all(isinstance(kind, Array | Scalar) for kind in self.arguments):
-            return None
+    def _load(self) -> Any:
+        """The kernel as machine code that runs without numba, or else as numba's own function."""
         try:
             (code,) = self.machine_code([this_cpu()]).values()
-            if not code.object_file:
-                return None
-            entry = _ENTRY_TYPE(loader.load(code.object_file))
-        except Exception:
-            # Compiling uses numba's internals, which a new release may change. Its public path
-            # still works then, and raises again if the fault is in the kernel itself.
-            return None
+            if code.object_file:
+                return self._callable(code)
+            reason = "it needs numba's run-time library"
+        except Exception as error:
+            # The system may refuse our machine code, or numba's internals may have changed.
+            # numba's public interface still works then.
+            reason = f"{type(error).__name__}: {error}".partition("\n")[0]
+        # If the fault is in the kernel's own source, this raises it again, with nothing to add.
+        jitted = self.jitted
+        explain_delay(f"{self.__name__} runs through numba, which is slower to start ({reason})")
+        return jitted
+
+    def _callable(self, code: MachineCode) -> Callable[..., Any]:
+        entry = _ENTRY_TYPE(loader.load(code.object_file))
         layout = struct.Struct("=" + code.result)
-        # A kernel that raises leaves the address and size of the pickled exception here instead.
+        # A kernel that raises needs two words: the address and the size of its pickled exception.
         words = ctypes.c_int64 * max(2, layout.size // 8)
 
         def run(*values: Any) -> Any:

@@ -1,13 +1,13 @@
-"""Kernels as numba's own functions: the path for those whose machine code cannot stand alone."""
+"""Our functions as numba's own: helpers while they compile, and kernels that need numba to run."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
 
-from convertkit.runtime.native import intrinsics
-from convertkit.runtime.native.signature import Array, Scalar
-from convertkit.runtime.progress import remark
+from convertkit.runtime.native import intrinsics, store
+from convertkit.runtime.native.signature import Array
+from convertkit.runtime.progress import explain_delay
 
 intrinsics.register()
 
@@ -17,7 +17,7 @@ def numba_types(arguments: Sequence[Any]) -> tuple[Any, ...]:
         if isinstance(kind, Array):
             item, layout = numba.from_dtype(kind.dtype), "A" if kind.strided else "C"
             return numba.types.Array(item, kind.ndim, layout, readonly=not kind.writable)
-        return getattr(numba.types, kind.name) if isinstance(kind, Scalar) else kind
+        return getattr(numba.types, kind.name)
 
     return tuple(map(convert, arguments))
 
@@ -42,7 +42,7 @@ def kernel(function: Callable[..., Any], arguments: Sequence[Any], fastmath: Any
     try:
         compiled.enable_caching()
     except RuntimeError:
-        remark("no folder can hold compiled code; set NUMBA_CACHE_DIR to one that can")
+        explain_delay(store.NO_CACHE)
     compiled.compile(numba_types(arguments))
     compiled.disable_compile()
     return compiled

@@ -1,4 +1,8 @@
-"""Maps an object file into this process, and finds the kernel's entry point in it."""
+"""Maps an object file into this process, and finds the kernel's entry point in it.
+
+LLVM can do that on every system, but importing it is a large part of a short conversion (the
+`startup` benchmark measures how large). So on x86-64 Linux we link the file ourselves.
+"""
 
 import ctypes
 import mmap
@@ -8,10 +12,13 @@ from typing import Any
 from convertkit.runtime.native.targets import SYSTEM
 
 ENTRY = "convertkit_kernel"
+LOADS_ELF = SYSTEM == "linux-x86_64"
 
-_SECTION = struct.Struct("<4xI16xQQ4xI16x")
-_SYMBOL = struct.Struct("<I2xHQ8x")
-_RELOCATION = struct.Struct("<QIIq")
+# The fields that we need of ELF's records; `x` skips the others.
+_HEADER = struct.Struct("<40xQ12xHH")  # the section table's offset and length, the names' section
+_SECTION = struct.Struct("<4xI16xQQ4xI16x")  # type, offset, size, the section that it applies to
+_SYMBOL = struct.Struct("<I2xHQ8x")  # the name's offset, section, offset in that section
+_RELOCATION = struct.Struct("<QIIq")  # offset, type, symbol, addend
 _SYMBOL_TABLE, _RELOCATION_TABLE, _ABSOLUTE_ADDRESS = 2, 4, 1
 
 _in_use: list[Any] = []
@@ -20,11 +27,10 @@ _in_use: list[Any] = []
 
 def load(object_file: bytes) -> int:
     """The address of the entry point. Raises OSError if the code cannot be made to run."""
-    return load_elf(object_file) if SYSTEM == "linux-x86_64" else load_with_llvm(object_file)
+    return load_elf(object_file) if LOADS_ELF else load_with_llvm(object_file)
 
 
 def load_with_llvm(object_file: bytes) -> int:
-    """Works on every system, but importing LLVM adds about a quarter to a small conversion."""
     import llvmlite.binding as llvm
 
     llvm.initialize_native_target()
@@ -45,13 +51,13 @@ def load_elf(object_file: bytes) -> int:
     image = mmap.mmap(-1, len(object_file), mmap.MAP_PRIVATE)
     image.write(object_file)
     base = ctypes.addressof(ctypes.c_char.from_buffer(image))
-    table, count, names_section = struct.unpack_from("<Q12xHH", object_file, 40)
+    table, count, names_section = _HEADER.unpack_from(object_file)
     sections = list(_SECTION.iter_unpack(object_file[table : table + count * _SECTION.size]))
     names = sections[names_section][1]  # LLVM keeps the names of symbols and sections together.
     process = ctypes.CDLL(None, use_errno=True)
 
     def rows(kind: int, row: struct.Struct) -> list[tuple[int, ...]]:
-        """The rows of all tables of a kind, each after the section that its table applies to."""
+        """The rows of all tables of a type. Each starts with the section that it applies to."""
         tables = [section for section in sections if section[0] == kind]
         return [
             (subject, *values)
@@ -63,7 +69,7 @@ def load_elf(object_file: bytes) -> int:
     for _, name_offset, section, offset in rows(_SYMBOL_TABLE, _SYMBOL):
         start = names + name_offset
         name = object_file[start : object_file.index(0, start)].decode()
-        if section == 0 and name:
+        if section == 0 and name:  # Section 0 means that the file does not define the symbol.
             addresses.append(_library_function(process, name))
         else:
             addresses.append(base + sections[section][1] + offset if section < count else 0)

@@ -1,5 +1,6 @@
 """Compiles every kernel of some packages ahead of time. The wheel's build hook runs this."""
 
+import gc
 import sys
 from collections.abc import Iterator, Sequence
 from importlib import import_module
@@ -27,4 +28,5 @@ def precompile(folder: Path, packages: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000)  # numba keeps most of its objects, so collecting often is wasted.
     precompile(Path(sys.argv[1]), sys.argv[2:])

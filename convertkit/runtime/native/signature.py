@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 # In numpy's C interface, the address of the data is the first field after the object's header.
-# Reading it there is several times faster than `array.ctypes.data`, and this holds the GIL.
+# Reading it there is several times faster than `array.ctypes.data`. That matters because other
+# threads wait for the GIL while a call is prepared.
 _DATA_FIELD, _ADDRESS_AT = object.__basicsize__, ctypes.c_void_p.from_address
 
 

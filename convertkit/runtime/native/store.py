@@ -10,17 +10,24 @@ from typing import NamedTuple
 from convertkit.runtime.native.targets import SYSTEM
 
 SHIPPED = Path(__file__).with_name("compiled")
+NO_CACHE = "no folder can hold compiled code; set NUMBA_CACHE_DIR to one that can"
 
 
 class MachineCode(NamedTuple):
     result: str
-    """The `struct` codes of what the kernel returns; a tuple's start with a space."""
+    """The `struct` format of what the kernel returns. A leading space marks it as a tuple."""
     object_file: bytes
     """Empty for a kernel that was found to need numba's run-time library."""
 
 
 def file_name(name: str, fingerprint: str, cpu: str) -> str:
     return f"{SYSTEM}-{cpu}/{name.strip('_<>')}-{fingerprint}.kernel"
+
+
+def names_in(folder: Path, cpu: str) -> list[str]:
+    """The names, as `find` takes them, of the kernels that a folder holds for a CPU."""
+    paths = folder.glob(file_name("*", "*", cpu))
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
 
 
 def cache_folders() -> list[Path]:
@@ -34,11 +41,21 @@ def cache_folders() -> list[Path]:
     return folders
 
 
+def cache_folder() -> Path | None:
+    """The folder that `cache` would save in, found without writing anything."""
+    for folder in cache_folders():
+        with suppress(OSError, StopIteration):
+            nearest = next(each for each in (folder, *folder.parents) if each.exists())
+            if nearest.is_dir() and os.access(nearest, os.W_OK):
+                return folder
+    return None
+
+
 def find(name: str) -> MachineCode | None:
     for folder in [SHIPPED, *cache_folders()]:
         with suppress(OSError):
             data = (folder / name).read_bytes()
-            # A damaged file would be run as it is, so it counts as missing.
+            # Running damaged machine code could crash, so such a file counts as missing.
             if data[4:] and data[:4] == _checksum(data[4:]):
                 result, _, object_file = data[4:].partition(b"\n")
                 return MachineCode(result.decode(), object_file)
