@@ -1,46 +1,37 @@
-"""The commands that must answer at once, and what the first run after an install costs."""
+"""The commands that must answer at once, and what our own loader of kernels saves."""
 
-import subprocess
 import sys
-from pathlib import Path
+from statistics import median
 
 from benchmarks.bench import Bench, ours
 from benchmarks.sog_peers import LEICA
 
-_ROOT = Path(__file__).parents[2]
+_WITH_LOADER = """
+from convertkit.runtime.native import loader
+loader.load = loader.{}
+from convertkit.cli import run
+run()
+"""
+_PAIRS = 15
 
 
 def run(bench: Bench) -> None:
     for word in ("--help", "formats"):
         results = bench.race(f"convertkit {word}", {"convertkit": (ours(word), None)})
         bench.target("seconds", results["convertkit"].seconds, at_most=0.2)
-    first_runs(bench, install_wheel(bench.scratch))
+    for name in ("a.spz", "a.sog"):
+        _loaders(bench, name)
 
 
-def install_wheel(folder: Path) -> Path:
-    """Build a wheel and install it with its bytecode, as pip does. Gives the command."""
-    uv, python = Path(sys.executable).with_name("uv"), folder / "venv/bin/python"
-    subprocess.run([uv, "build", "-q", "--wheel", "--out-dir", folder, _ROOT], check=True)
-    subprocess.run([uv, "venv", "-q", "--python", sys.executable, folder / "venv"], check=True)
-    install = [uv, "pip", "install", "-q", "--compile-bytecode", "--python", python]
-    subprocess.run(
-        [*install, "-c", "constraints.txt", *folder.glob("*.whl")], check=True, cwd=_ROOT
-    )
-    return python.with_name("convertkit")
+def _loaders(bench: Bench, name: str) -> None:
+    """The ELF loader is worth its code only while it saves a tenth of a short conversion."""
+    source, output = bench.scene(LEICA), bench.scratch / name
 
+    def seconds(loader: str) -> float:
+        command = [sys.executable, "-c", _WITH_LOADER.format(loader), str(source), str(output)]
+        return bench.run(command, output, runs=1).seconds
 
-def first_runs(bench: Bench, program: Path) -> None:
-    cache = bench.scratch / "cache"
-    for source, name in ((LEICA, "a.sog"), (LEICA, "a.png"), ("plant-clean", "a.splat4d")):
-        output = bench.scratch / name
-        command = [
-            "env",
-            f"NUMBA_CACHE_DIR={cache}",
-            str(program),
-            str(bench.scene(source)),
-            str(output),
-        ]
-        runs = {"first run": (command, output), "second run": (command, output)}
-        first, second = bench.race(f"to {output.suffix}", runs, runs=1).values()
-        bench.target("seconds more", first.seconds - second.seconds, at_most=0.3)
-    bench.target("files cached", len(list(cache.rglob("*"))), at_most=0)
+    pairs = [(seconds("load_elf"), seconds("load_with_llvm")) for _ in range(_PAIRS)]
+    own, llvm = map(median, zip(*pairs, strict=True))
+    print(f"\n{source.name} to {output.suffix}: {own:.3f} s, or {llvm:.3f} s with LLVM's loader")
+    bench.target("share of the time that our loader saves", 1 - own / llvm, at_least=0.1)
