@@ -7,7 +7,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from convertkit.maths.similarity import Similarity
 
-__all__ = ["UP_AXES", "east_north_up", "geodetic", "standing_at", "to_z_up"]
+__all__ = [
+    "UP_AXES",
+    "axis_vector",
+    "east_north_up",
+    "geodetic",
+    "nearest_axis",
+    "standing_at",
+    "to_z_up",
+]
 
 _RADIUS = 6_378_137.0
 _FLATTENING = 1 / 298.257223563
@@ -29,6 +37,18 @@ UP_AXES = tuple(_TO_Z_UP)
 def to_z_up(up: str) -> Similarity:
     """The exact quarter or half turn that takes the axis `up`, such as "-y", to +z."""
     return Similarity.from_degrees(*_TO_Z_UP[up])
+
+
+def axis_vector(axis: str) -> NDArray[np.float64]:
+    """(3,): the unit vector along an axis such as "-y"."""
+    return np.array(to_z_up(axis).orthogonal[2] + 0.0)
+
+
+def nearest_axis(direction: ArrayLike) -> str:
+    """The name of the axis, such as "-y", that is nearest to a direction (3,)."""
+    vector = np.asarray(direction, np.float64)
+    index = int(np.abs(vector).argmax())
+    return "-" * bool(vector[index] < 0) + "xyz"[index]
 
 
 def east_north_up(longitude: float, latitude: float, height: float) -> NDArray[np.float64]:

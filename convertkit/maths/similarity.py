@@ -67,6 +67,18 @@ class Similarity:
     def mirrors(self) -> bool:
         return bool(np.linalg.det(self.orthogonal) < 0)
 
+    @property
+    def matrix(self) -> NDArray[np.float64]:
+        """(4, 4)."""
+        top = np.column_stack([self.scale * self.orthogonal, self.translation])
+        return np.vstack([top, [0, 0, 0, 1]])
+
+    def about(self, pivot: ArrayLike) -> Similarity:
+        """This map as it would be if `pivot` (3,) were the zero point."""
+        point = np.asarray(pivot, np.float64)
+        shift = point - self.scale * self.orthogonal @ point
+        return Similarity(self.orthogonal, self.scale, self.translation + shift)
+
     def apply(self, points: ArrayLike) -> NDArray[np.float64]:
         """Map points (..., 3)."""
         return np.asarray(points, np.float64) @ (self.scale * self.orthogonal).T + self.translation

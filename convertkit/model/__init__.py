@@ -8,17 +8,33 @@ from convertkit.model.base import Model
 if TYPE_CHECKING:
     from convertkit.model.cameras import CameraSet
     from convertkit.model.cloud import GaussianCloud
-    from convertkit.model.kinds import map_clouds, transform
+    from convertkit.model.kinds import change_coordinates, map_clouds, stand_in, transform
     from convertkit.model.sequence import CloudSequence
+    from convertkit.model.space import Place, Space
+    from convertkit.model.upright import up_axis
 else:
     __getattr__ = lazy_attributes(
         __name__,
         {
             "convertkit.model.cameras": "CameraSet",
             "convertkit.model.cloud": "GaussianCloud",
-            "convertkit.model.kinds": "map_clouds transform",
+            "convertkit.model.kinds": "change_coordinates map_clouds stand_in transform",
             "convertkit.model.sequence": "CloudSequence",
+            "convertkit.model.space": "Place Space",
+            "convertkit.model.upright": "up_axis",
         },
     )
 
-__all__ = ["CameraSet", "CloudSequence", "GaussianCloud", "Model", "map_clouds", "transform"]
+__all__ = [
+    "CameraSet",
+    "CloudSequence",
+    "GaussianCloud",
+    "Model",
+    "Place",
+    "Space",
+    "change_coordinates",
+    "map_clouds",
+    "stand_in",
+    "transform",
+    "up_axis",
+]

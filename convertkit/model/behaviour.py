@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -11,12 +12,15 @@ from numpy.typing import NDArray
 from convertkit.errors import UnsupportedError
 from convertkit.limits import Limits
 from convertkit.maths import Similarity
+from convertkit.maths.warps import Warp, median_of, nearest_similarity
 from convertkit.model.base import Model, Stored
+from convertkit.model.space import FAR_FROM_ORIGIN
 from convertkit.model.tally import Tallies
 from convertkit.model.terms import Holdings, Kind
 from convertkit.report import Report
 
 M = TypeVar("M", bound=Model)
+_SAMPLE = 100_000
 
 Order: TypeAlias = NDArray[np.integer[Any]]
 """Splat i of an output is splat `order[i]` of its input."""
@@ -41,6 +45,10 @@ class Behaviour(ABC, Generic[M]):
         """The splats in one picture of the model, such as its first frame."""
 
     @abstractmethod
+    def stand_in(self, model: M) -> Any:
+        """One still cloud that shows where the model is, for whatever must measure the scene."""
+
+    @abstractmethod
     def transform(self, model: M, similarity: Similarity, report: Report) -> M:
         """The model after a rotation, mirror, uniform scale and translation."""
 
@@ -55,6 +63,27 @@ class Behaviour(ABC, Generic[M]):
     @abstractmethod
     def tally_errors(self, written: M, found: M, match: Matcher) -> Tallies:
         """How far `found`, which was read back from a file, lies from what was written to it."""
+
+    def middle(self, model: M) -> NDArray[np.float64]:
+        """(3,): a point in the thick of the scene, in its own coordinates."""
+        cloud = self.stand_in(model)
+        return np.asarray(median_of(cloud.positions[:: len(cloud) // _SAMPLE + 1]) + cloud.origin)
+
+    def warp(self, model: M, warp: Warp, report: Report) -> M:
+        """The model after a smooth map that is nearly a similarity, as a map projection is."""
+        message = f"{self.noun} were moved rigidly, which is exact only at the scene's middle"
+        report.add("changed", "placement", message)
+        return self.transform_far(model, nearest_similarity(warp, self.middle(model)), report)
+
+    def transform_far(self, model: M, similarity: Similarity, report: Report) -> M:
+        """Like `transform`, but a move to map coordinates goes into the float64 origin."""
+        is_far = np.abs(similarity.apply(self.middle(model))).max() > FAR_FROM_ORIGIN
+        if not (is_far and self.has_splats) or any(model.space.origin):
+            return self.transform(model, similarity, report)
+        turned = self.transform(model, replace(similarity, translation=np.zeros(3)), report)
+        return turned.map_space(
+            lambda space: space.replace(origin=space.origin + similarity.translation)
+        )
 
     def check_limits(self, model: M, limits: Limits) -> None:
         """Raise `LimitError` for a model that is too large."""

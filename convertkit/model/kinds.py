@@ -10,6 +10,8 @@ from convertkit.maths import Similarity
 from convertkit.model.base import Model
 from convertkit.model.behaviour import Behaviour, M
 from convertkit.model.cloud import GaussianCloud
+from convertkit.model.coordinates import change_between, shared_space
+from convertkit.model.space import Space
 from convertkit.model.terms import Kind
 from convertkit.report import Report
 
@@ -30,9 +32,36 @@ def behaviour_of(kind: Kind) -> Behaviour[Any]:
 
 
 def transform(model: M, similarity: Similarity, report: Report) -> M:
-    """A model of any kind after a similarity. Covariances, SH and camera poses follow."""
+    """A model of any kind after a similarity. Covariances, SH and camera poses follow.
+
+    The scene moves within its space: up, the unit and the place stay as they are.
+    """
     moved: M = behaviour_of(model.kind).transform(model, similarity, report)
     return moved
+
+
+def change_coordinates(model: M, similarity: Similarity, report: Report) -> M:
+    """The same scene in other coordinates: it stays upright, and where it is on the Earth."""
+    return transform(model, similarity, report).map_space(lambda space: space.following(similarity))
+
+
+def stand_in(model: Model) -> GaussianCloud:
+    """A still cloud to measure a model by: a clip's first frame, a coarse level, or the points."""
+    cloud: GaussianCloud = behaviour_of(model.kind).stand_in(model)
+    return cloud
+
+
+def in_space(model: M, target: Space, report: Report) -> M:
+    """The same scene in the coordinates that `target` describes, as far as both are known."""
+    behaviour, space = behaviour_of(model.kind), model.space
+    change = change_between(space, target, lambda: behaviour.middle(model), report)
+    if isinstance(change, Similarity):
+        model = behaviour.transform_far(model, change, report)
+    elif change:
+        model = behaviour.warp(model, change, report)
+    wanted = {"up": target.up, "meters_per_unit": target.meters_per_unit, "place": target.place}
+    is_same = all(getattr(space, name) == value for name, value in wanted.items())
+    return model if is_same else model.with_space(**wanted)
 
 
 def map_clouds(
@@ -44,7 +73,12 @@ def map_clouds(
 
 
 def merge(models: Sequence[Model], limits: Limits, report: Report) -> Model:
-    """One model from several. A still scene joins a model of another kind, such as a clip."""
+    """One model from several. A still scene joins a model of another kind, such as a clip.
+
+    Scenes that have a place are joined where they stand, in the coordinates of the first of them.
+    """
+    shared = shared_space([model.space for model in models])
+    models = [in_space(model, shared, report) for model in models]
     kind = next((model.kind for model in models if model.kind != "cloud"), "cloud")
     merged: Model = behaviour_of(kind).merge(models, limits, report)
     return merged

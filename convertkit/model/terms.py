@@ -6,6 +6,9 @@ from typing import Literal, TypeAlias
 Kind: TypeAlias = Literal["cloud", "sequence", "cameras", "tiles", "temporal"]
 RenderMode: TypeAlias = Literal["plain", "antialiased", "2dgs"]
 
+USUAL_UP = "-y"
+"""The axis that is taken as up where nothing says otherwise, as trainers and viewers take it."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Capabilities:
@@ -24,6 +27,12 @@ class Capabilities:
     """Whether the writer restores a trainer's own layout, such as Mip-Splatting's `filter_3D`."""
     origin: bool = False
     """Whether a file can record a float64 origin, as georeferenced scenes need."""
+    axes: bool = False
+    """Whether the writer records, or acts on, the `up` and `meters_per_unit` of `model.space`."""
+    place: bool = False
+    """Whether a file can record `model.space.place`."""
+    credit: bool = False
+    """Whether a file can record `model.space.credit`."""
     comments: bool = False
     """Whether a file can hold lines of free text."""
     invalid_splats: bool = False
@@ -61,6 +70,12 @@ class CameraCapabilities:
     """Whether the writer can put the photos, masks and depth maps themselves beside its files."""
     wants_photos: bool = False
     """Whether the options ask for them, so that the core must find them before the writer runs."""
+    axes: bool = False
+    """Whether the writer records, or acts on, the `up` and `meters_per_unit` of `model.space`."""
+    place: bool = False
+    """Whether a file can record `model.space.place`."""
+    credit: bool = False
+    """Whether a file can record `model.space.credit`."""
 
 
 Holdings: TypeAlias = Capabilities | CameraCapabilities

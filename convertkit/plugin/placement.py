@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from convertkit.errors import MissingExtraError, UsageError
+from convertkit.errors import UsageError
 from convertkit.plugin.context import Context
 from convertkit.plugin.records import Option
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-__all__ = ["PLACEMENT_OPTIONS", "rigid_placement"]
+__all__ = ["PLACEMENT_OPTIONS", "SPACE_OPTIONS", "UP", "rigid_placement"]
 
 _HEIGHT_LIMIT = 100_000
 
@@ -42,19 +42,9 @@ def _parse_place(text: str) -> tuple[float, float, float, float]:
 
 def _parse_crs(text: str) -> str:
     """Checked here, so that a mistake is found before a large scene has been cut into tiles."""
-    try:
-        import pyproj
-    except ImportError as error:
-        raise MissingExtraError.of("geo", "--crs") from error
-    try:
-        crs = pyproj.CRS.from_user_input(text)
-    except pyproj.exceptions.CRSError:
-        raise ValueError("no such coordinate system is known; give one like EPSG:32633") from None
-    if not (crs.is_projected or crs.is_geocentric):
-        raise ValueError(
-            f"{crs.name} is not a projected system, with lengths along all axes; "
-            "for a longitude and latitude, use --place"
-        )
+    from convertkit.model.projection import projected_system
+
+    projected_system(text)
     return text
 
 
@@ -74,7 +64,7 @@ PLACEMENT_OPTIONS = (
     Option(
         "crs",
         "the projected system that the scene's coordinates are in, such as EPSG:32633; a placed "
-        "tileset is read into that system",
+        "scene is moved into that system",
         type=_parse_crs,
         metavar="EPSG:CODE",
         shared=True,
@@ -88,6 +78,16 @@ PLACEMENT_OPTIONS = (
     ),
 )
 """`--place`, `--crs` and `--crs-offset`. A format that lists them lists `--up` too."""
+UP = Option(
+    "up",
+    "the scene's axis that points up; by default the one that its file records, or else that its "
+    "cameras show, or else -y",
+    type=lambda text: text.removeprefix("+"),
+    choices=("x", "-x", "y", "-y", "z", "-z"),
+    shared=True,
+)
+SPACE_OPTIONS = (UP, *PLACEMENT_OPTIONS)
+"""The options that the core applies to `model.space`. A writer reads that record, not these."""
 
 
 def rigid_placement(context: Context, origin: tuple[float, ...]) -> NDArray[np.float64]:

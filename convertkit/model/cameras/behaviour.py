@@ -6,6 +6,7 @@ import numpy as np
 
 from convertkit.errors import InputError
 from convertkit.maths import Similarity
+from convertkit.maths.warps import median_of
 from convertkit.model.behaviour import Behaviour, CloudChange, Matcher
 from convertkit.model.cameras.attachment import NO_PHOTOS, with_photos
 from convertkit.model.cameras.data import CameraSet
@@ -14,7 +15,8 @@ from convertkit.model.cameras.differences import camera_differences
 from convertkit.model.cameras.naming import with_output_paths
 from convertkit.model.cameras.parts import report_dropped, without
 from convertkit.model.cameras.transform import transform_cameras
-from convertkit.model.cloud import FAR_FROM_ORIGIN
+from convertkit.model.cloud import FAR_FROM_ORIGIN, GaussianCloud
+from convertkit.model.space_fit import fit_space
 from convertkit.model.tally import Tallies
 from convertkit.model.terms import CameraCapabilities, Holdings
 from convertkit.report import Report
@@ -28,6 +30,19 @@ class CameraBehaviour(Behaviour[CameraSet]):
 
     def splat_count(self, model: CameraSet) -> int:
         return 0
+
+    def stand_in(self, model: CameraSet) -> GaussianCloud:
+        """Splats of no size at the points, or else at the cameras, about an origin among them."""
+        points = model.points.positions if len(model.points) else model.images.centers
+        origin, nothing = median_of(points), np.zeros((len(points), 3))
+        return GaussianCloud.from_physical(
+            positions=points - origin,
+            scales=nothing,
+            rotations=np.ones((len(points), 4)),
+            alphas=np.ones(len(points)),
+            colors=nothing,
+            space=model.space.replace(origin=tuple(origin)),
+        )
 
     def map_clouds(self, model: CameraSet, change: CloudChange, report: Report) -> CameraSet:
         return model
@@ -44,6 +59,7 @@ class CameraBehaviour(Behaviour[CameraSet]):
     def fit(self, model: CameraSet, name: str, holds: Holdings, report: Report) -> CameraSet:
         if not isinstance(holds, CameraCapabilities):
             return model  # The format does not say what it holds, so its writer reports losses.
+        model = model.replace(space=fit_space(model.space, name, holds, report))
         if holds.wants_photos and len(model.images):
             model = _with_wanted_photos(model, report)
         lacking = [part for part in _PARTS if not getattr(holds, part)]

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, ClassVar
@@ -22,7 +22,9 @@ from convertkit.model.base import Model
 from convertkit.model.cameras.folders import PhotoFolder
 from convertkit.model.cameras.pictures import Shot
 from convertkit.model.cameras.rigs import Rig, RigFrame
+from convertkit.model.space import Space
 from convertkit.model.terms import Kind
+from convertkit.model.upright import up_of_photos
 from convertkit.storage.local import LocalSource
 
 NO_POINT = 2**64 - 1
@@ -165,9 +167,13 @@ class CameraSet(Model):
     """Where to look for the photos, until they are attached to `images`."""
     true_lenses: Mapping[Camera, Lens] = field(default_factory=dict)
     """For each camera that only approximates its source's lens, that lens. Undistortion uses it."""
+    space: Space = field(default_factory=Space)
+    """Up, unit, place and credit. Its origin is zero, since a capture's coordinates are float64."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cameras", MappingProxyType(dict(self.cameras)))
+        if any(self.space.origin):
+            raise ValueError("a capture has no origin; add it to the poses and points")
         if missing := set(self.images.camera_ids.tolist()) - self.cameras.keys():
             raise ValueError(f"an image was taken by camera {min(missing)}, which is not defined")
         if self.frames and self.images.ids is None:
@@ -183,6 +189,12 @@ class CameraSet(Model):
         """A set with some fields changed."""
         return dataclasses.replace(self, **changes)
 
+    def map_space(self, change: Callable[[Space], Space]) -> CameraSet:
+        return self.replace(space=change(self.space))
+
+    def apparent_up(self) -> str | None:
+        return up_of_photos(self.images.axes)
+
     def __repr__(self) -> str:
         return f"<CameraSet of {len(self.images):,} images, {len(self.points):,} points>"
 
@@ -196,7 +208,7 @@ class CameraSet(Model):
         """The facts that `info` gives."""
         facts = {"kind": self.kind, "count": len(self.images), "images": len(self.images)}
         facts |= {"cameras": len(self.cameras), "points": len(self.points)}
-        return facts | describe_cameras(self.cameras.values())
+        return facts | describe_cameras(self.cameras.values()) | self.space.describe()
 
     def camera_of(self, image: int) -> Camera:
         """The intrinsics of the image at this index."""

@@ -6,6 +6,7 @@ from convertkit.model.cloud.deferred import Block, decoded_on_demand
 from convertkit.model.cloud.merge import merge_clouds
 from convertkit.model.cloud.transform import FAR_FROM_ORIGIN, transform_cloud
 from convertkit.model.cloud.validity import INVALID, without_invalid
+from convertkit.model.cloud.warping import warped
 
 __all__ = [
     "FAR_FROM_ORIGIN",
@@ -16,5 +17,6 @@ __all__ = [
     "decoded_on_demand",
     "merge_clouds",
     "transform_cloud",
+    "warped",
     "without_invalid",
 ]

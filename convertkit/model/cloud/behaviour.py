@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
+import numpy as np
+
 from convertkit.errors import PluginError
 from convertkit.limits import Limits
 from convertkit.maths import Similarity
+from convertkit.maths.warps import Warp
 from convertkit.model.base import Model
 from convertkit.model.behaviour import Behaviour, CloudChange, Matcher
 from convertkit.model.cloud.data import GaussianCloud
@@ -14,6 +17,7 @@ from convertkit.model.cloud.fit import fit
 from convertkit.model.cloud.merge import merge_clouds
 from convertkit.model.cloud.statistics import statistics
 from convertkit.model.cloud.transform import report_rounding, transform_cloud
+from convertkit.model.cloud.warping import warped
 from convertkit.model.tally import Tallies
 from convertkit.model.terms import Capabilities, Holdings
 from convertkit.report import Report
@@ -24,6 +28,12 @@ class CloudBehaviour(Behaviour[GaussianCloud]):
 
     def splat_count(self, model: GaussianCloud) -> int:
         return len(model)
+
+    def stand_in(self, model: GaussianCloud) -> GaussianCloud:
+        return model
+
+    def warp(self, model: GaussianCloud, warp: Warp, report: Report) -> GaussianCloud:
+        return warped(model, warp, np.round(warp(self.middle(model)[None])[0]))
 
     def check_limits(self, model: GaussianCloud, limits: Limits) -> None:
         limits.check("splats", len(model))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -17,6 +16,7 @@ from convertkit.maths.activation import alpha_to_logit, logit_to_alpha
 from convertkit.model.base import Model
 from convertkit.model.cloud.finite import mark_valid
 from convertkit.model.cloud.gsplat import fields_of, tensors_of
+from convertkit.model.space import Space
 from convertkit.model.terms import Kind, RenderMode
 from convertkit.runtime import NARROW_ROWS, allocate, map_blocks, packed, take_rows
 
@@ -35,6 +35,7 @@ _ROW_SHAPES = {
 _LINEAR_TWINS = {"linear_scales": "log_scales", "linear_alphas": "opacity_logits"}
 
 _NATURAL = {"colors": "sh_dc", "alphas": "opacity_logits", "scales": "log_scales"}
+_UNKNOWN = Space()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -62,8 +63,13 @@ class GaussianCloud(Model):
     extras: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """Further columns by name, each (N,) of any type."""
     render_mode: RenderMode = "plain"
-    origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    """float64: added to `positions`, gives a georeferenced scene's own coordinates."""
+    origin: tuple[float, float, float] = None  # type: ignore[assignment]
+    """float64: added to `positions`, gives a georeferenced scene's own coordinates.
+
+    It is always the same as `space.origin`. If both are given, this one is used.
+    """
+    space: Space = _UNKNOWN
+    """Which way is up, the unit, the origin, the place on the Earth and the credit."""
     comments: tuple[str, ...] = ()
 
     linear_scales: Floats | None = field(default=None, init=False)
@@ -81,11 +87,11 @@ class GaussianCloud(Model):
         self._store("sh_rest", rest, (count, 3, np.shape(rest)[-1]))
         if self.render_mode not in get_args(RenderMode):
             raise ValueError(f"render_mode must be one of {get_args(RenderMode)}")
-        if len(self.origin) != 3 or not all(map(math.isfinite, self.origin)):
-            raise ValueError("origin must be three finite numbers")
+        if self.origin is not None and self.origin is not self.space.origin:
+            object.__setattr__(self, "space", self.space.replace(origin=self.origin))
         extras = {name: _frozen(name, column, (count,)) for name, column in self.extras.items()}
         object.__setattr__(self, "extras", MappingProxyType(extras))
-        object.__setattr__(self, "origin", tuple(map(float, self.origin)))
+        object.__setattr__(self, "origin", self.space.origin)
         object.__setattr__(self, "comments", tuple(self.comments))
 
     def _store(self, name: str, values: ArrayLike, shape: tuple[int, ...]) -> None:
@@ -141,6 +147,8 @@ class GaussianCloud(Model):
                     raise ValueError(f"give {name} or {field_name}, not both")
                 shape = (len(changes.get("positions", self)), *_ROW_SHAPES[field_name])
                 changes |= _in_trained_terms({name: np.broadcast_to(changes.pop(name), shape)})
+        if "space" in changes:
+            changes.setdefault("origin", None)
         # An exact linear array would be stale once the field that it stands beside has changed.
         linear = {
             name: changes.pop(name, None if twin in changes else getattr(self, name))
@@ -151,6 +159,9 @@ class GaussianCloud(Model):
             if values is not None:
                 cloud._store(name, values, getattr(cloud, _LINEAR_TWINS[name]).shape)
         return cloud
+
+    def map_space(self, change: Callable[[Space], Space]) -> GaussianCloud:
+        return self.replace(space=change(self.space))
 
     def with_columns(self, **columns: ArrayLike) -> GaussianCloud:
         """A cloud with extra columns added or replaced, each (N,) or one value for all."""
@@ -184,7 +195,7 @@ class GaussianCloud(Model):
     def describe(self) -> dict[str, Any]:
         """The facts that `info` gives."""
         facts = {"kind": self.kind, "count": len(self), "sh_degree": self.sh_degree}
-        return facts | {"render_mode": self.render_mode}
+        return facts | {"render_mode": self.render_mode} | self.space.describe()
 
     @property
     def sh_degree(self) -> int:

@@ -29,7 +29,7 @@ class Block(NamedTuple):
 
 
 Decoder = Callable[[slice, Block], None]
-_METADATA = {"extras", "render_mode", "origin", "comments"}
+_METADATA = {"extras", "render_mode", "origin", "space", "comments"}
 
 
 def decoded_on_demand(
@@ -41,7 +41,7 @@ def decoded_on_demand(
     holds the whole scene. Any other use of the arrays decodes them all, once. `decode` may be
     called from any thread and for any rows, so a reader raises its errors and adds its notes
     before it returns the cloud. `all_valid` promises that `valid()` would find nothing.
-    `metadata` may hold `extras`, `render_mode`, `origin` and `comments`.
+    `metadata` may hold `extras`, `render_mode`, `origin`, `space` and `comments`.
     """
     cloud = object.__new__(_DeferredCloud)
     # One splat repeated stands in for the arrays, so that the metadata is checked as usual.
@@ -112,6 +112,8 @@ class _DeferredCloud(GaussianCloud):
         return GaussianCloud(**fields)
 
     def replace(self, **changes: Any) -> GaussianCloud:
+        if "space" in changes:
+            changes.setdefault("origin", None)
         if changes.keys() <= _METADATA:
             return self._deferred_copy(self.sh_degree, changes)
         return self.whole().replace(**changes)

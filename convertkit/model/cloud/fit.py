@@ -6,6 +6,7 @@ from convertkit.errors import UnsupportedError
 from convertkit.model.cloud.data import GaussianCloud
 from convertkit.model.cloud.trainer_columns import fit_trainer_columns
 from convertkit.model.cloud.validity import without_invalid
+from convertkit.model.space_fit import fit_space
 from convertkit.model.terms import Capabilities
 from convertkit.report import Report
 
@@ -34,10 +35,8 @@ def fit(cloud: GaussianCloud, name: str, holds: Capabilities, report: Report) ->
         message = f"the {cloud.render_mode} render mode, which {name} cannot record"
         report.add("dropped", "render_mode", message)
         cloud = cloud.replace(render_mode="plain")
-    if any(cloud.origin) and not holds.origin:
-        message = "the origin {!r}, {!r}, {!r}; add it to the positions to get the source's"
-        report.add("dropped", "origin", message.format(*cloud.origin))
-        cloud = cloud.replace(origin=(0, 0, 0))
+    if (space := fit_space(cloud.space, name, holds, report)) != cloud.space:
+        cloud = cloud.replace(space=space)
     if cloud.comments and not holds.comments:
         # Not a loss of the scene: nearly every file has comments, and --strict must stay usable.
         report.add("info", "comments", "comments are not carried over")

@@ -16,7 +16,10 @@ _LOG_OF_FOREVER = 80
 
 
 def merge_clouds(clouds: Sequence[GaussianCloud], report: Report) -> GaussianCloud:
-    """The splats of each cloud in turn. SH of a lower degree are padded with zeros."""
+    """The splats of each cloud in turn. SH of a lower degree are padded with zeros.
+
+    The clouds must have the same up, unit and place; only their origins may differ.
+    """
     first = clouds[0]
     starts = [0, *accumulate(map(len, clouds))]
     spans = [slice(*pair) for pair in pairwise(starts)]
@@ -53,4 +56,6 @@ def merge_clouds(clouds: Sequence[GaussianCloud], report: Report) -> GaussianClo
     message = f"splats given the first input's render mode, {first.render_mode}"
     report.add("changed", "render_mode", message, restyled)
     comments = dict.fromkeys(comment for cloud in clouds for comment in cloud.comments)
-    return first.replace(**arrays, extras=extras, comments=tuple(comments))
+    credits = dict.fromkeys(cloud.space.credit for cloud in clouds if cloud.space.credit)
+    space = first.space.replace(credit="; ".join(credits))
+    return first.replace(**arrays, extras=extras, space=space, comments=tuple(comments))

@@ -11,11 +11,9 @@ from convertkit.maths import harmonics, quaternions
 from convertkit.maths.similarity import Similarity
 from convertkit.model.cloud.data import Floats, GaussianCloud
 from convertkit.model.cloud.trainer_columns import transformed_columns
+from convertkit.model.space import FAR_FROM_ORIGIN as FAR_FROM_ORIGIN
 from convertkit.report import Report
 from convertkit.runtime import allocate, map_blocks, packed
-
-FAR_FROM_ORIGIN = 1024.0
-"""Past this, float32 steps pass a tenth of a millimetre, and a float64 origin is worth keeping."""
 
 _NORMALS = ("nx", "ny", "nz")
 
@@ -26,6 +24,8 @@ def transform_cloud(cloud: GaussianCloud, similarity: Similarity) -> GaussianClo
     changes: dict[str, Any] = {}
     if any(cloud.origin):
         shift = similarity.apply(cloud.origin)
+        if np.abs(shift - cloud.origin).max() <= 1e-14 * np.abs(shift).max():
+            shift = np.array(cloud.origin)  # A turn about the origin must not add noise to it.
         far = np.abs(shift).max() > FAR_FROM_ORIGIN
         changes["origin"], shift = (tuple(shift), np.zeros(3)) if far else ((0, 0, 0), shift)
     linear = _times(scale * matrix.T, np.float64)

@@ -9,9 +9,10 @@ import numpy as np
 from convertkit.errors import PluginError, UnsupportedError
 from convertkit.limits import Limits
 from convertkit.maths import Similarity
+from convertkit.maths.warps import Warp
 from convertkit.model.base import Model, Stored
 from convertkit.model.behaviour import Behaviour, CloudChange, Guard, Matcher, Order
-from convertkit.model.cloud import GaussianCloud
+from convertkit.model.cloud import GaussianCloud, warped
 from convertkit.model.cloud.behaviour import CloudBehaviour
 from convertkit.model.sequence.data import CloudSequence
 from convertkit.model.sequence.fit import at_an_even_rate, fit_frames
@@ -30,6 +31,13 @@ class SequenceBehaviour(Behaviour[CloudSequence]):
     def splat_count(self, model: CloudSequence) -> int:
         """The count of the first frame that has any, since an empty frame is still a frame."""
         return next(filter(None, map(len, model)), 0)
+
+    def stand_in(self, model: CloudSequence) -> GaussianCloud:
+        return next(filter(len, model), model[0])
+
+    def warp(self, model: CloudSequence, warp: Warp, report: Report) -> CloudSequence:
+        origin = np.round(warp(self.middle(model)[None])[0])
+        return model.map(lambda frame: warped(frame, warp, origin))
 
     def check_limits(self, model: CloudSequence, limits: Limits) -> None:
         limits.check("frames", len(model))

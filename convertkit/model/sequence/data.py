@@ -12,6 +12,7 @@ from typing import Any, ClassVar, overload
 from convertkit.model.base import Model, Stored
 from convertkit.model.cloud.data import GaussianCloud
 from convertkit.model.sequence import timing
+from convertkit.model.space import Space
 from convertkit.model.terms import Kind
 
 DEFAULT_FPS = 30.0
@@ -142,6 +143,16 @@ class CloudSequence(Model):
     def map(self, change: Callable[[GaussianCloud], GaussianCloud]) -> CloudSequence:
         """A sequence whose frames pass through `change` as they load."""
         return replace(self, load=lambda index: change(self.load(index)))
+
+    @cached_property
+    def space(self) -> Space:
+        """That of the first frame, which is loaded for this. Only the origin varies by frame."""
+        return self[0].space
+
+    def map_space(self, change: Callable[[Space], Space]) -> CloudSequence:
+        mapped = self.map(lambda frame: frame.map_space(change))
+        is_moved = self.stored and change(self.space).origin != self.space.origin
+        return mapped.stored_as(None if is_moved else self.stored)
 
     def describe(self) -> dict[str, Any]:
         """The facts that `info` gives; those about splats are the first frame's."""

@@ -31,7 +31,7 @@ def fit_frames(frames: CloudSequence, holds: Capabilities, report: Report) -> Cl
             rotations=[[1, 0, 0, 0]],
             alphas=[0],
             colors=[[0.5] * 3],
-            origin=cloud.origin,
+            space=cloud.space,
         )
 
     return replace(frames, load=load).stored_as(frames.stored)

@@ -9,6 +9,7 @@ from convertkit.limits import Limits
 from convertkit.maths import Similarity
 from convertkit.model.base import Model
 from convertkit.model.behaviour import Behaviour, CloudChange, Matcher
+from convertkit.model.cloud import GaussianCloud
 from convertkit.model.cloud.behaviour import CloudBehaviour
 from convertkit.model.cloud.trainer_columns import turned_waves
 from convertkit.model.cloud.transform import quaternion_map
@@ -28,6 +29,9 @@ class TemporalBehaviour(Behaviour[TemporalCloud]):
 
     def splat_count(self, model: TemporalCloud) -> int:
         return len(model)
+
+    def stand_in(self, model: TemporalCloud) -> GaussianCloud:
+        return model.cloud
 
     def check_limits(self, model: TemporalCloud, limits: Limits) -> None:
         limits.check("splats", len(model))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -15,6 +16,7 @@ from convertkit.model.base import Model
 from convertkit.model.cloud.data import Floats, GaussianCloud
 from convertkit.model.cloud.trainer_columns import WAVE_SHAPE
 from convertkit.model.sequence import DEFAULT_FPS, FASTEST_FPS, SLOWEST_FPS, CloudSequence
+from convertkit.model.space import Space
 from convertkit.model.temporal.kernels import move, turn
 from convertkit.model.terms import Kind
 from convertkit.runtime import NARROW_ROWS, allocate, map_blocks
@@ -78,6 +80,14 @@ class TemporalCloud(Model):
     def replace(self, **changes: Any) -> TemporalCloud:
         """The same splats with some fields changed."""
         return replace(self, **changes)
+
+    @property
+    def space(self) -> Space:
+        """Up, unit, origin, place and credit."""
+        return self.cloud.space
+
+    def map_space(self, change: Callable[[Space], Space]) -> TemporalCloud:
+        return self.replace(cloud=self.cloud.map_space(change))
 
     def __len__(self) -> int:
         return len(self.cloud)

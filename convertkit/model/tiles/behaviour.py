@@ -4,22 +4,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from convertkit.errors import PluginError, UnsupportedError
 from convertkit.limits import Limits
 from convertkit.maths import Similarity
+from convertkit.maths.warps import Warp, as_at
 from convertkit.model.base import Model, Stored
 from convertkit.model.behaviour import Behaviour, CloudChange, Guard, Matcher
-from convertkit.model.cloud import GaussianCloud, transform_cloud
+from convertkit.model.cloud import GaussianCloud, merge_clouds, transform_cloud, warped
 from convertkit.model.cloud.behaviour import CloudBehaviour
 from convertkit.model.tally import Tallies
 from convertkit.model.terms import Capabilities, Holdings
 from convertkit.model.tiles.data import Content, Tile, TiledScene
-from convertkit.model.tiles.extents import moved_box
+from convertkit.model.tiles.extents import enclosing, moved_box, warped_box
 from convertkit.model.tiles.joining import as_cloud, flattened
 from convertkit.report import Report
 from convertkit.runtime import thread_map
 
 _STILL = CloudBehaviour()
+_ENOUGH_SPLATS = 300_000
 
 
 class TilesBehaviour(Behaviour[TiledScene]):
@@ -28,6 +33,31 @@ class TilesBehaviour(Behaviour[TiledScene]):
 
     def splat_count(self, model: TiledScene) -> int:
         return model.count()
+
+    def stand_in(self, model: TiledScene) -> GaussianCloud:
+        """The finest level that is quick to load."""
+        levels = range(model.level_count)
+        level = next((each for each in levels if model.count(each) <= _ENOUGH_SPLATS), levels[-1])
+        clouds = [content.load() for content in model.contents(level)]
+        return merge_clouds(clouds or [model.template], Report())
+
+    def middle(self, model: TiledScene) -> NDArray[np.float64]:
+        return np.asarray(model.root.bounds.mean(0) + model.space.origin)
+
+    def warp(self, model: TiledScene, warp: Warp, report: Report) -> TiledScene:
+        middle, old_origin = self.middle(model), model.space.origin
+        origin, sky_warp = np.round(warp(middle[None])[0]), as_at(warp, middle)
+
+        def moved(tile: Tile) -> Tile:
+            bounds = warped_box(tile.bounds + old_origin, warp) - origin
+            return replace(tile, bounds=enclosing([bounds, *(c.bounds for c in tile.children)]))
+
+        def changed(content: Content, _level: int) -> Content:
+            chosen = sky_warp if content is model.environment else warp
+            return content.map(lambda cloud: warped(cloud, chosen, origin))
+
+        scene = model.map_contents(changed)
+        return replace(scene, root=scene.root.map_tiles(moved))
 
     def check_limits(self, model: TiledScene, limits: Limits) -> None:
         environment = model.environment.count if model.environment else 0

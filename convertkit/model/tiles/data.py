@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from convertkit.errors import UsageError
 from convertkit.model.base import Model, Stored
 from convertkit.model.cloud import GaussianCloud
+from convertkit.model.space import Space
 from convertkit.model.terms import Kind
 from convertkit.model.tiles.extents import enclosing
 
@@ -135,7 +136,7 @@ class TiledScene(Model):
 
     @cached_property
     def template(self) -> GaussianCloud:
-        """A cloud of no splats with the scene's SH degree, origin, render mode and comments.
+        """A cloud of no splats with the scene's SH degree, space, render mode and comments.
 
         They are taken from the first tile of the finest level, which is loaded for this.
         """
@@ -146,6 +147,16 @@ class TiledScene(Model):
         return GaussianCloud.from_physical(
             positions=none, scales=none, rotations=np.empty((0, 4)), alphas=[], colors=none
         )
+
+    @property
+    def space(self) -> Space:
+        """Up, unit, origin, place and credit, which all tiles share. See `template`."""
+        return self.template.space
+
+    def map_space(self, change: Callable[[Space], Space]) -> TiledScene:
+        mapped = self.map_contents(lambda each, _: each.map(lambda cloud: cloud.map_space(change)))
+        is_moved = self.stored and change(self.space).origin != self.space.origin
+        return mapped.stored_as(None if is_moved else self.stored)
 
     def map_contents(self, change: Callable[[Content, int], Content]) -> TiledScene:
         """The scene with `change(content, level)` for each content. The environment is level 0."""

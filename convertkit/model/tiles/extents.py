@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.maths import Similarity
+from convertkit.maths.warps import Warp
 from convertkit.model.cloud.data import Floats, GaussianCloud
 from convertkit.runtime.kernels import kernel, reads, writes
 
@@ -67,3 +68,9 @@ def enclosing(boxes: Iterable[Box]) -> Box:
 
 def moved_box(box: Box, similarity: Similarity) -> Box:
     return enclosing([similarity.apply(list(product(*box.T)))])
+
+
+def warped_box(box: Box, warp: Warp) -> Box:
+    """The ground curves between a box's corners, so the middles of its faces are taken too."""
+    faces = box.mean(0) + np.vstack([np.diag(side) for side in box - box.mean(0)])
+    return enclosing([warp(np.vstack([list(product(*box.T)), faces]))])
