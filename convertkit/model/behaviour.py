@@ -81,8 +81,9 @@ class Behaviour(ABC, Generic[M]):
         if not (is_far and self.has_splats) or any(model.space.origin):
             return self.transform(model, similarity, report)
         turned = self.transform(model, replace(similarity, translation=np.zeros(3)), report)
+        shift = Similarity(translation=similarity.translation)
         return turned.map_space(
-            lambda space: space.replace(origin=space.origin + similarity.translation)
+            lambda space: space.seen_after(shift).replace(origin=shift.apply(space.origin))
         )
 
     def check_limits(self, model: M, limits: Limits) -> None:

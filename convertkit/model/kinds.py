@@ -12,6 +12,7 @@ from convertkit.model.behaviour import Behaviour, M
 from convertkit.model.cloud import GaussianCloud
 from convertkit.model.coordinates import change_between, shared_space
 from convertkit.model.space import Space
+from convertkit.model.stations import Stations
 from convertkit.model.terms import Kind
 from convertkit.report import Report
 
@@ -81,4 +82,4 @@ def merge(models: Sequence[Model], limits: Limits, report: Report) -> Model:
     models = [in_space(model, shared, report) for model in models]
     kind = next((model.kind for model in models if model.kind != "cloud"), "cloud")
     merged: Model = behaviour_of(kind).merge(models, limits, report)
-    return merged
+    return merged.with_space(seen_from=Stations.joined([each.space.seen_from for each in models]))

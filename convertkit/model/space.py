@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from convertkit.errors import InputError
 from convertkit.maths import Similarity, earth
+from convertkit.model.stations import Stations
 from convertkit.model.terms import USUAL_UP
 
 Vector: TypeAlias = tuple[float, float, float]
@@ -18,6 +19,7 @@ Vector: TypeAlias = tuple[float, float, float]
 FAR_FROM_ORIGIN = 1024.0
 """Past this, float32 steps pass a tenth of a millimetre, and a float64 origin is worth keeping."""
 
+_RECORDED = ("up", "meters_per_unit", "origin", "place", "credit")
 _LEVEL = 2e-3
 """Radians by which a scene may lean and still have a heading."""
 
@@ -131,6 +133,8 @@ class Space:
     place: Place | None = None
     credit: str = ""
     """Who made the scene, and under what licence."""
+    seen_from: Stations | None = field(default=None, compare=False, repr=False)
+    """The cameras that the scene was trained from. They follow it, and are never written."""
 
     def __post_init__(self) -> None:
         if self.up is None and self.place:
@@ -159,6 +163,12 @@ class Space:
             place=self.place and self.place.following(change),
         )
 
+    def seen_after(self, change: Similarity) -> Space:
+        """The record with its cameras moved, for a scene that is moved by `change`."""
+        if not self.seen_from:
+            return self
+        return replace(self, seen_from=self.seen_from.transformed(change))
+
     def placement(self) -> NDArray[np.float64] | None:
         """(4, 4): takes positions to Earth-centred, Earth-fixed metres, if there is a site."""
         if not self.place or not self.place.site:
@@ -174,14 +184,14 @@ class Space:
         """What is known, as JSON values, for a format that has room for a program's own data."""
         place = self.place and {key: each for key, each in asdict(self.place).items() if each}
         origin = list(self.origin) if any(self.origin) else None
-        values = asdict(self) | {"origin": origin, "place": place}
+        values = {key: getattr(self, key) for key in _RECORDED} | {"origin": origin, "place": place}
         return {key: value for key, value in values.items() if value}
 
     @classmethod
     def from_json(cls, values: Any) -> Space:
         """The inverse of `as_json`. Raises `InputError`; ignores keys that it does not know."""
         try:
-            known = {key: values[key] for key in cls.__dataclass_fields__ if key in values.keys()}  # noqa: SIM118
+            known = {key: value for key, value in values.items() if key in _RECORDED}
             if (place := known.get("place")) is not None:
                 fields = Place.__dataclass_fields__
                 known["place"] = Place(**{k: v for k, v in place.items() if k in fields})

@@ -16,8 +16,8 @@ def fit_space(space: Space, name: str, holds: Holdings, report: Report) -> Space
     if any(space.origin) and not (isinstance(holds, Capabilities) and holds.origin):
         message = "the origin {!r}, {!r}, {!r}; add it to the positions to get the source's"
         report.add("dropped", "origin", message.format(*space.origin))
-        space = space.following(Similarity(translation=-np.array(space.origin)))
-        space = space.replace(origin=(0, 0, 0))
+        shift = Similarity(translation=-np.array(space.origin))
+        space = space.following(shift).seen_after(shift).replace(origin=(0, 0, 0))
     if space.place and not holds.place:
         where = f", in {space.place.crs:.80}" if space.place.crs else ""
         report.add("dropped", "placement", f"the scene's place on the Earth{where}")

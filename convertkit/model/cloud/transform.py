@@ -22,6 +22,8 @@ def transform_cloud(cloud: GaussianCloud, similarity: Similarity) -> GaussianClo
     """The cloud after `similarity`. Sign flips are exact, and what does not change is shared."""
     matrix, scale, shift = similarity.orthogonal, similarity.scale, similarity.translation
     changes: dict[str, Any] = {}
+    if cloud.space.seen_from:
+        changes["space"] = cloud.space.seen_after(similarity)
     if any(cloud.origin):
         shift = similarity.apply(cloud.origin)
         if np.abs(shift - cloud.origin).max() <= 1e-14 * np.abs(shift).max():

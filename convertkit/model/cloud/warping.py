@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from convertkit.maths.warps import Points, Warp, linearised, median_of
+from convertkit.maths.warps import Points, Warp, linearised, median_of, nearest_similarity
 from convertkit.model.cloud.affine import Affine
 from convertkit.model.cloud.data import GaussianCloud
 from convertkit.runtime import allocate, map_blocks
@@ -31,4 +31,5 @@ def warped(cloud: GaussianCloud, warp: Warp, origin: Points) -> GaussianCloud:
         positions[rows] = np.where(finite, warp(np.where(finite, points, middle)) - origin, np.nan)
 
     map_blocks(move, len(cloud))
-    return shaped.replace(positions=positions, origin=tuple(origin))
+    space = cloud.space.seen_after(nearest_similarity(warp, middle))
+    return shaped.replace(positions=positions, space=space, origin=tuple(origin))
