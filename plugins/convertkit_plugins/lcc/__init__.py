@@ -1,6 +1,6 @@
 """LCC and LCC2, in which XGRIDS scanners deliver large sites with levels of detail.
 
-Data Organization Format originated from XGRIDS; spec/lcc.md links to its white papers.
+Data Organization Format originated from XGRIDS; the file NOTICE has the terms of its use.
 """
 
 import re
@@ -16,8 +16,8 @@ def index_names(folder: Source) -> list[str]:
 def _is_lcc(source: Source) -> bool:
     if source.is_folder:
         return bool(index_names(source))
-    start = rb'(\xef\xbb\xbf)?\s*\{.*"(totalLevels?|lod_3dgs_info)"\s*:'
-    return re.match(start, source.head, re.DOTALL) is not None
+    start = r'\s*\{.*"(totalLevels?|lod_3dgs_info)"\s*:'
+    return re.match(start, source.head_text, re.DOTALL) is not None
 
 
 LCC = Format(

@@ -13,7 +13,7 @@ from convertkit.model.cloud import transform_cloud
 from convertkit.model.tiles import TiledScene
 from convertkit.plugin import Context, Source
 from convertkit_plugins.lcc import index_names
-from convertkit_plugins.lcc.common import Survey
+from convertkit_plugins.lcc.common import Survey, check_version
 from convertkit_plugins.lcc.grid import Grid
 from convertkit_plugins.lcc.tree import Tree
 
@@ -58,7 +58,11 @@ def _open(source: Source, context: Context) -> tuple[Grid | Tree, Survey]:
     context.limits.check("header_bytes", source.size)
     document = source.json(context.limits)
     survey = checked(document, Survey)
-    return (Tree if "root" in document else Grid)(source, document, context), survey
+    if "root" in document:
+        check_version(survey.version, "LCC2", (0, 0, 3), context.report)
+        return Tree(source, document, context), survey
+    check_version(survey.version, "LCC", (5, 0), context.report)
+    return Grid(source, document, context), survey
 
 
 def _upright(scene: TiledScene) -> TiledScene:

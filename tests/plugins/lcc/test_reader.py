@@ -6,7 +6,7 @@ import pytest
 import convertkit
 from convertkit.testing import Tolerances, assert_same_splats
 from tests.support import vectors as v
-from tests.support.clouds import vectors
+from tests.support.clouds import notes, vectors
 from tests.support.trees import lcc2_files, lcc_files
 
 GRID = v.case_named("lcc", "quality")
@@ -63,3 +63,26 @@ def test_a_survey_offset_becomes_the_origin(tmp_path):
     np.testing.assert_array_equal(kept.positions[0], [1, 2, 0.5])
     assert convertkit.read(scan).origin == (689605.68, -565.62, 5338780.53)
     assert convertkit.info(scan)["crs"] == "EPSG:32632"
+
+
+def with_version(name, version, folder):
+    meta = json.loads(SCANS[name][name]) | {"version": version}
+    return v.save(SCANS[name] | {name: json.dumps(meta).encode()}, folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "version"),
+    [("scan.lcc2", "1.0.0"), ("scan.lcc2", "0.1"), ("scan.lcc2", "next"), ("meta.lcc", "6.0")],
+)
+def test_a_newer_layout_is_refused(name, version, tmp_path):
+    with pytest.raises(convertkit.InputError, match=f"version '{version}'"):
+        convertkit.read(with_version(name, version, tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "warns"),
+    [("scan.lcc2", "0.0.2", False), ("scan.lcc2", "0.0.10", True), ("meta.lcc", 4, False)],
+)
+def test_other_versions_of_a_known_layout_are_read(name, version, warns, tmp_path):
+    convertkit.read(with_version(name, version, tmp_path), report=(report := convertkit.Report()))
+    assert ("version" in notes(report, "warning")) == warns
