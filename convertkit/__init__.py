@@ -16,7 +16,6 @@ from convertkit.errors import (
 from convertkit.lazy import lazy_attributes
 from convertkit.limits import Limits
 from convertkit.model import Model
-from convertkit.moved import keep_old_paths
 from convertkit.report import Deviation, Note, Report
 
 if TYPE_CHECKING:
@@ -109,4 +108,3 @@ def _paint(model: Model) -> bytes | None:
 
 
 Model._painter = _paint
-keep_old_paths()

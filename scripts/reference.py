@@ -7,10 +7,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from convertkit.cli.arguments import option_help, option_metavar
+from convertkit.cli.arguments import edit_flag, option_flag, option_help
 from convertkit.cli.parser import COMMANDS, Parser, add_command
 from convertkit.limits import LIMIT_MEANINGS, Limits
-from convertkit.plugin import CameraCapabilities, Format, Operation, Option, Preset
+from convertkit.plugin import CameraCapabilities, Format, Preset
 from convertkit.plugin.registry import Registry, installed
 from scripts.api_reference import Reference, toolkit_modules
 
@@ -41,13 +41,6 @@ def _page(title: str, *parts: str) -> str:
     return "\n\n".join([f"# {title}", _NOTICE, *parts]) + "\n"
 
 
-def _flag(format: Format, option: Option) -> str:
-    name = format.option_keys(option)[-1].replace("_", "-")
-    if option.type is bool:
-        return f"`--{name}`" + f", `--no-{name}`" * bool(option.default)
-    return f"`--{name} {option_metavar(option)}`"
-
-
 def _commands(_registry: Registry) -> str:
     parts = ["See also the [format options](formats.md) and the [edits](edits.md)."]
     for name in COMMANDS:
@@ -57,7 +50,7 @@ def _commands(_registry: Registry) -> str:
         rows = [
             (f"`{' '.join(filter(None, [', '.join(a.option_strings), a.metavar]))}`", a.help)
             for a in own
-            if a.option_strings and a.dest != "help"
+            if a.option_strings and a.dest != "help" and a.help != argparse.SUPPRESS
         ]
         parts += [f"## {name}", f"`{parser.usage or ' '.join([parser.prog, *words])}`"]
         parts.append(re.sub(r"(?<!\S)(--[a-z-]+)", r"`\1`", str(parser.description).strip()))
@@ -92,7 +85,7 @@ def _formats(registry: Registry) -> str:
     parts += ["## What each holds of a capture", _camera_holdings(formats)]
     for each in formats:
         parts += [f"## {each.name}", f"{each.summary}."]
-        rows = [(_flag(each, option), option_help(option)) for option in each.options]
+        rows = [(f"`{option_flag(option, each)}`", option_help(option)) for option in each.options]
         parts += [_table(["Option", "Meaning"], rows)] if rows else []
     return _page("Formats", *parts)
 
@@ -122,11 +115,9 @@ def _camera_holdings(formats: Iterable[Format]) -> str:
 
 
 def _edits(registry: Registry) -> str:
-    def flag(edit: Operation) -> str:
-        value = edit.metavar if edit.default is None else f"[{edit.metavar}]"
-        return f"`--{edit.name} {value}`" if edit.parse else f"`--{edit.name}`"
-
-    rows = [(flag(e), e.summary, ", ".join(e.kinds)) for e in registry.operations.values()]
+    rows = [
+        (f"`{edit_flag(e)}`", e.summary, ", ".join(e.kinds)) for e in registry.operations.values()
+    ]
     return _page("Edits", _table(["Flag", "Meaning", "Models"], rows))
 
 

@@ -15,7 +15,7 @@ from convertkit.batching.summary import BatchReport
 from convertkit.batching.tasks import BatchResult, Task
 from convertkit.errors import UsageError
 from convertkit.limits import Limits
-from convertkit.pipeline.edits import Edit
+from convertkit.pipeline.edits import Edit, listed_edits
 from convertkit.plugin.registry import installed
 from convertkit.runtime.parallel import thread_count, using_threads
 from convertkit.runtime.progress import Progress, task, watched_by
@@ -30,7 +30,7 @@ def batch(
     *,
     source_format: str | None = None,
     preset: str | None = None,
-    edits: Iterable[Edit] = (),
+    edits: Edit | Iterable[Edit] = (),
     sh_degree: int | None = None,
     frame: int | None = None,
     target_psnr: float | None = None,
@@ -65,7 +65,7 @@ def batch(
         "source_format": source_format,
         "target_format": target_format,
         "preset": preset,
-        "edits": list(edits),
+        "edits": list(listed_edits(edits, installed())),
         "sh_degree": sh_degree,
         "frame": frame,
         "target_psnr": target_psnr,

@@ -12,9 +12,10 @@ from convertkit.model import CloudSequence, Model
 from convertkit.model.kinds import behaviour_of
 from convertkit.model.tally import summarize
 from convertkit.pipeline.bridges import as_cloud, as_frames, pick_frame
-from convertkit.pipeline.host import running
+from convertkit.pipeline.context import running
 from convertkit.pipeline.inputs import Input, Inputs
-from convertkit.pipeline.job import Job
+from convertkit.pipeline.scope import Scope
+from convertkit.plugin import Kind
 from convertkit.plugin.guard import guarded
 from convertkit.rendering.options import UP
 from convertkit.runtime.progress import Progress
@@ -45,21 +46,20 @@ def compare(
     of their frustums and points.
     """
     with ExitStack() as stack:
-        job = stack.enter_context(
+        scope = stack.enter_context(
             running(options, limits=limits, threads=threads, progress=progress)
         )
         output = None if picture is None else stack.enter_context(_picture_output(picture, force))
-        if frame is not None:  # A file that is either still or moving is then read as moving.
-            job = replace(job, wanted=("sequence",))
-        inputs = Inputs.open([a], a_format, None, job), Inputs.open([b], b_format, None, job)
-        (first, a_facts), (second, b_facts) = (each.read(job) for each in inputs)
+        # A file that is either still or moving is read as moving if a frame is asked for.
+        wanted: tuple[Kind, ...] = () if frame is None else ("sequence",)
+        inputs = Inputs.open(a, a_format, None, scope), Inputs.open(b, b_format, None, scope)
+        (first, a_facts), (second, b_facts) = (each.read(wanted, scope) for each in inputs)
         # Beside a clip, a file that is either still or moving is read again as moving.
         if frame is None and {first.kind, second.kind} == {"sequence", "cloud"}:
-            moving = replace(job.unreported(), wanted=("sequence",))
             if first.kind == "cloud":
-                first, a_facts = inputs[0].read(moving)
+                first, a_facts = inputs[0].read(("sequence",), scope.unreported())
             else:
-                second, b_facts = inputs[1].read(moving)
+                second, b_facts = inputs[1].read(("sequence",), scope.unreported())
         errors = None
         if not (behaviour_of(first.kind).has_splats and behaviour_of(second.kind).has_splats):
             if first.kind != second.kind:
@@ -67,9 +67,9 @@ def compare(
                 raise UnsupportedError(f"cannot compare {nouns}")
             tallies, b_facts["paired"] = behaviour_of(first.kind).differences(first, second)
             errors = summarize(tallies)
-            first, second = (as_cloud(each, job, pictured=True) for each in (first, second))
-        left, a_facts = _frames(first, a_facts, frame, job)
-        right, b_facts = _frames(second, b_facts, frame, job)
+            first, second = (as_cloud(each, scope, pictured=True) for each in (first, second))
+        left, a_facts = _frames(first, a_facts, frame, scope)
+        right, b_facts = _frames(second, b_facts, frame, scope)
         if len(left) != len(right):
             raise UnsupportedError(
                 f"the two differ in length, {len(left):,} and {len(right):,} frames; "
@@ -77,22 +77,23 @@ def compare(
             )
         from convertkit.comparison.measure import measure
 
-        up = job.settings.get(UP.name, UP.default)
+        up = scope.settings.of_shared([UP])[UP.name]
         comparison, worst = measure(left, right, up, (a_facts, b_facts))
         if errors:
             comparison = replace(comparison, errors=errors)
+        scope.settings.refuse_unused()
         if output:
             _deliver_picture(comparison, worst, output)
     return comparison
 
 
 def _frames(
-    model: Model, facts: dict[str, Any], frame: int | None, job: Job
+    model: Model, facts: dict[str, Any], frame: int | None, scope: Scope
 ) -> tuple[CloudSequence, dict[str, Any]]:
-    frames = as_frames(model, job)
+    frames = as_frames(model, scope)
     if frame is None or model.kind == "cloud":
         return frames, facts
-    still = pick_frame(frames, frame, job)
+    still = pick_frame(frames, frame, scope)
     file = {key: facts[key] for key in ("name", "format") if key in facts}
     return CloudSequence.of([still]), file | still.describe()
 

@@ -1,23 +1,26 @@
 """Reading, writing, converting, editing and inspecting.
 
 Inputs are paths, quoted globs, URLs, bytes, binary files or models; outputs are paths, URLs or
-binary files. Further keywords are format options: `--sog-version 3` is `sog_version=3`.
+binary files. Further keywords are options: `--sog-version 3` is `sog_version=3`. An option that
+would have no effect raises `UsageError`.
 """
 
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Any
 
 from convertkit.limits import Limits
 from convertkit.model import Model
 from convertkit.model.kinds import behaviour_of
 from convertkit.pipeline import conversion, reading
-from convertkit.pipeline.bridges import bridge, pick_frame
-from convertkit.pipeline.destination import Request
+from convertkit.pipeline.bridges import bridge
+from convertkit.pipeline.context import running
 from convertkit.pipeline.edits import Edit, apply_steps, parse_edits
 from convertkit.pipeline.goal import Goal
-from convertkit.pipeline.host import running
 from convertkit.pipeline.inputs import Input, Inputs
 from convertkit.pipeline.keywords import convert
+from convertkit.pipeline.request import Request
+from convertkit.pipeline.scope import Scope
+from convertkit.pipeline.values import one_or_many
 from convertkit.plugin import Fault, Kind
 from convertkit.report import Report
 from convertkit.runtime.progress import Progress
@@ -42,16 +45,20 @@ def read(
     With `kind`, the model is of that kind: a tiled scene is read as its finest level unless the
     kind is "tiles". What the reader dropped or repaired is added to `report`, if one is given.
     """
-    with running(options, limits=limits, threads=threads, report=report) as job:
-        # A file that is either still or moving is read as moving if a frame is asked for.
-        job = replace(job, wanted=(kind,) if kind else () if frame is None else ("sequence",))
-        model = (
-            source
-            if isinstance(source, Model)
-            else reading.read_model(job.open(source), format, job)[0]
-        )
-        model = model if frame is None else pick_frame(model, frame, job)
-        return bridge(model, job.wanted, job) if kind else model
+    with running(options, limits=limits, threads=threads, report=report) as scope:
+        wanted = (kind,) if kind else ()
+        model = Inputs.open(source, format, frame, scope).model(wanted, scope)
+        model = bridge(model, wanted, scope) if wanted else model
+        _try_parts(model, scope)
+        return model
+
+
+def _try_parts(model: Model, scope: Scope) -> None:
+    """Frames and tiles load after the call has returned, and an option may be meant for them."""
+    behaviour = behaviour_of(model.kind)
+    for load in (behaviour.splat_count, behaviour.load_all):  # the first frame, and then all parts
+        if scope.settings.unused:
+            load(model)
 
 
 def write(
@@ -81,13 +88,13 @@ def write(
         strict=strict,
         force=force,
     )
-    with running(options, threads=threads, progress=progress) as job:
-        return conversion.run(request, Inputs.open([model], None, None, job), job)
+    with running(options, threads=threads, progress=progress) as scope:
+        return conversion.run(request, Inputs.open(model, None, None, scope), scope)
 
 
 def edit(
     model: Input,
-    *edits: Edit,
+    *edits: Edit | Iterable[Edit],
     report: Report | None = None,
     threads: int | None = None,
     **options: Any,
@@ -96,15 +103,21 @@ def edit(
 
     `options` are those that an edit reads, such as `up="z"` for "level-ground".
     """
-    with running(options, threads=threads, report=report) as job:
-        steps = parse_edits(edits, job.registry)
-        return apply_steps(Inputs.open([model], None, None, job).read(job)[0], steps, job)
+    with running(options, threads=threads, report=report) as scope:
+        steps = [step for each in edits for step in parse_edits(each, scope.registry)]
+        edited = Inputs.open(model, None, None, scope).model((), scope)
+        edited = apply_steps(edited, steps, (), scope)
+        _try_parts(edited, scope)
+        return edited
 
 
-def merge(*sources: Input, report: Report | None = None, limits: Limits | None = None) -> Any:
+def merge(
+    *sources: Input | Iterable[Input], report: Report | None = None, limits: Limits | None = None
+) -> Any:
     """One model with the splats of all the files or models, as `--merge` joins them."""
-    with running({}, limits=limits, report=report) as job:
-        return Inputs.open(sources, None, None, job).read(job)[0]
+    with running({}, limits=limits, report=report) as scope:
+        listed = [source for each in sources for source in one_or_many(each)]
+        return Inputs.open(listed, None, None, scope).model((), scope)
 
 
 def info(
@@ -116,13 +129,15 @@ def info(
     **options: Any,
 ) -> dict[str, Any]:
     """What a file is and holds, from its header alone; with `stats`, from its data too."""
-    with running(options, limits=limits) as job:
-        opened = source if isinstance(source, Model) else job.open(source)
+    with running(options, limits=limits) as scope:
+        opened = source if isinstance(source, Model) else scope.open(source)
         facts = (
-            opened.describe() if isinstance(opened, Model) else reading.inspect(opened, format, job)
+            opened.describe()
+            if isinstance(opened, Model)
+            else reading.inspect(opened, format, scope)
         )
         if stats:
-            model, _ = Inputs([opened], format).read(replace(job, wanted=(facts["kind"],)))
+            model = Inputs.open(opened, format, None, scope).model((facts["kind"],), scope)
             facts |= model.describe() | {"stats": behaviour_of(model.kind).statistics(model)}
         return facts
 
@@ -139,5 +154,8 @@ def check(
 
     With a `preset`, the faults include what that program would refuse or ignore.
     """
-    with running(options, limits=limits) as job:
-        return reading.find_faults(job.open(source), format, job, preset)
+    with running(options, limits=limits) as scope:
+        faults = reading.find_faults(scope.open(source), format, scope, preset)
+        if any(fault.severity == "error" for fault in faults):
+            scope.settings.excuse_unused()  # Reading stopped before it could come to them.
+        return faults

@@ -11,9 +11,9 @@ from convertkit.limits import Limits
 from convertkit.model import Model
 from convertkit.model.kinds import behaviour_of
 from convertkit.pipeline.bridges import as_cloud
-from convertkit.pipeline.host import running
+from convertkit.pipeline.context import running
 from convertkit.pipeline.inputs import Input, Inputs
-from convertkit.pipeline.settings import as_text
+from convertkit.pipeline.values import as_text
 from convertkit.rendering import Framing, Renderer, View
 from convertkit.rendering import options as view_options
 from convertkit.rendering.options import parse_color, parse_size
@@ -45,11 +45,11 @@ def render(
         pixels, color = parse_size(as_text(size)), parse_color(background)
     except ValueError as error:
         raise UsageError(f"size {size!r}, background {background!r}: {error}") from error
-    with running(options, limits=limits, threads=threads) as job:
-        model, _ = Inputs.open([source], format, frame, job).read(job)
-        cloud = as_cloud(model, job, pictured=True)
+    with running(options, limits=limits, threads=threads) as scope:
+        model = Inputs.open(source, format, frame, scope).model((), scope)
+        cloud = as_cloud(model, scope, pictured=True)
         if view is None:
-            chosen = job.with_values_of((view_options.UP, *view_options.VIEW)).options
+            chosen = scope.settings.of_shared((view_options.UP, *view_options.VIEW))
             orbit = {name: chosen[name] for name in _ORBIT}
             view = Framing.of(cloud, chosen["up"]).view(pixels, target=chosen["target"], **orbit)
         if renderer is not None:

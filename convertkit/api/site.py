@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from convertkit.errors import UnsupportedError, UsageError
 from convertkit.limits import Limits
 from convertkit.model import Model
 from convertkit.pipeline import conversion
-from convertkit.pipeline.destination import Request
+from convertkit.pipeline.context import running
 from convertkit.pipeline.edits import Edit, apply_steps, limit_sh, parse_edits
-from convertkit.pipeline.host import running
 from convertkit.pipeline.inputs import Input, Inputs
-from convertkit.pipeline.job import Job
-from convertkit.pipeline.settings import flag
+from convertkit.pipeline.request import Request, check_sh_degree
+from convertkit.pipeline.scope import Scope
+from convertkit.pipeline.values import flag
 from convertkit.plugin import Format, Source, Viewer
 from convertkit.plugin.guard import guarded, resolve
 from convertkit.report import Report
@@ -59,36 +59,36 @@ class SiteRequest:
     def build(self, progress: Progress | None = None) -> Site:
         with running(
             self.options, limits=self.limits, threads=self.threads, progress=progress
-        ) as job:
-            format, viewer = _page_format(job)
+        ) as scope:
+            format, viewer = _page_format(scope)
             keys = {option.name: format.option_key(option) for option in format.options}
             placing = [keys[viewer.url_option], keys[viewer.beside_option]]
-            if job.settings.keys() & placing:
+            if any(map(scope.settings.has, placing)):
                 flags = " and ".join(map(flag, placing))
                 raise UsageError(f"view serves the data itself; leave out {flags}")
 
-            steps = parse_edits(self.edits, job.registry)
-            inputs = Inputs.open([self.source], self.format, self.frame, job)
+            check_sh_degree(self.sh_degree)
+            steps = parse_edits(self.edits, scope.registry)
+            inputs = Inputs.open(self.source, self.format, self.frame, scope)
             versions = {each: each.version for each in inputs.sources if type(each) is LocalSource}
-            model, _ = inputs.read(replace(job, wanted=format.written_kinds))
-            model = apply_steps(model, steps, job)
+            model = inputs.model(format.written_kinds, scope)
+            model = apply_steps(model, steps, format.written_kinds, scope)
             if self.sh_degree is not None:
-                model = limit_sh(model, self.sh_degree, job)
+                model = limit_sh(model, self.sh_degree, scope.report)
 
-            streamed = _streamed_files(model, format, viewer, job)
+            streamed = _streamed_files(model, format, viewer, scope)
             title = "".join(source.basename for source in inputs.sources)
             chosen = {**viewer.options, viewer.title_option: title}
             if streamed:
                 chosen[viewer.url_option] = next(iter(streamed))
             else:
                 chosen[viewer.beside_option] = True
-            defaults = {keys[name]: value for name, value in chosen.items()}
-            job = job.with_options({k: v for k, v in defaults.items() if k not in job.settings})
+            scope = scope.suggesting({keys[name]: value for name, value in chosen.items()})
 
             staging = Staging()
             try:
                 request = Request(target=staging.path / _PAGE_NAME, format=format.name)
-                report = conversion.run(request, Inputs([model]), job)
+                report = conversion.run(request, Inputs.open(model, None, None, scope), scope)
             except BaseException:
                 staging.discard()
                 raise
@@ -102,17 +102,19 @@ class SiteRequest:
         return Site(self, files, report, staging, versions)
 
 
-def _page_format(job: Job) -> tuple[Format, Viewer]:
-    for format in job.registry.formats.values():
+def _page_format(scope: Scope) -> tuple[Format, Viewer]:
+    for format in scope.registry.formats.values():
         if format.viewer:
             return format, format.viewer
     raise UnsupportedError("no installed plugin writes a web page to view")
 
 
-def _streamed_files(model: Model, format: Format, viewer: Viewer, job: Job) -> dict[str, Source]:
+def _streamed_files(
+    model: Model, format: Format, viewer: Viewer, scope: Scope
+) -> dict[str, Source]:
     """The input's own files, if the model is unchanged and the page can load them as they are."""
     stored = getattr(model, "stored", None)
     if stored is None or stored.format not in viewer.streams:
         return {}
     with guarded(f"the {format.name} viewer", stored.source.name, extra=format.extra):
-        return dict(resolve(viewer.streams[stored.format])(stored.source, job.for_format(format)))
+        return dict(resolve(viewer.streams[stored.format])(stored.source, scope.context_of(format)))

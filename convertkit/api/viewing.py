@@ -11,8 +11,9 @@ from typing import Any
 from convertkit.api.file_server import FileServer
 from convertkit.api.site import Site, SiteRequest
 from convertkit.limits import Limits
-from convertkit.pipeline.edits import Edit
+from convertkit.pipeline.edits import Edit, listed_edits
 from convertkit.pipeline.inputs import Input
+from convertkit.plugin.registry import installed
 from convertkit.report import Report
 from convertkit.runtime.progress import Progress
 from convertkit.storage.source import Source
@@ -80,7 +81,7 @@ def view(
     *,
     port: int = 0,
     frame: int | None = None,
-    edits: Iterable[Edit] = (),
+    edits: Edit | Iterable[Edit] = (),
     sh_degree: int | None = None,
     limits: Limits | None = None,
     threads: int | None = None,
@@ -91,5 +92,6 @@ def view(
 
     Port 0 takes a free port. If the file changes on disk, the page says so, and a reload shows it.
     """
-    request = SiteRequest(source, format, frame, tuple(edits), sh_degree, limits, threads, options)
+    listed = listed_edits(edits, installed())
+    request = SiteRequest(source, format, frame, listed, sh_degree, limits, threads, options)
     return Viewing(port, lambda: request.build(progress))

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from convertkit.batching.discovery import Found
 from convertkit.errors import UsageError
 from convertkit.pipeline.detect import output_format
-from convertkit.pipeline.frame_writing import is_frame_pattern
+from convertkit.pipeline.frames.writing import is_frame_pattern
 from convertkit.plugin import Format
 from convertkit.plugin.registry import Registry
 from convertkit.storage.names import as_disks_compare, place_of
@@ -32,6 +32,8 @@ class Naming:
                 return cls(registry, output_format(f"name{to}", registry), to)
             except UsageError:
                 raise UsageError(f"--to {to}: no format is written with this suffix") from None
+        if to.lower() not in registry.formats and registry.find_format(to):
+            return cls.for_target(f".{to}", registry)
         format = output_format("", registry, to)
         pattern = format.patterns[0] if format.patterns else ""
         ending = pattern[1:] if pattern.startswith("*.") else "/" + pattern.replace("*", "")

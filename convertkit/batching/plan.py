@@ -13,12 +13,17 @@ from convertkit.batching.tasks import BatchResult, Task
 from convertkit.errors import ConvertkitError, OutputError, UsageError
 from convertkit.pipeline.edits import Edit, parse_edits
 from convertkit.pipeline.goal import Goal
-from convertkit.pipeline.settings import as_text, checked_options, preset_for
+from convertkit.pipeline.presets import preset_for
+from convertkit.pipeline.recognition import name_match
+from convertkit.pipeline.request import check_sh_degree
+from convertkit.pipeline.settings import WhereItApplies
+from convertkit.pipeline.values import as_text, checked_options
 from convertkit.pipeline.writing import load_writer
 from convertkit.plugin import Format
 from convertkit.plugin.registry import Registry
 from convertkit.storage.names import is_url, place_of, shown
 from convertkit.storage.opening import open_output, open_source
+from convertkit.storage.wrappers import without_compression_suffix
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,7 @@ def plan(
     with ThreadPoolExecutor(REQUESTS_AT_ONCE if any(map(is_url, [out, *inputs])) else 1) as pool:
         entries = [entry for found in pool.map(search.of, inputs) for entry in found]
         scenes = [entry for entry in entries if isinstance(entry, Found)]
+        keywords |= _options_of_some_inputs(keywords, scenes, registry)
         pairs = [(found, task_for(found).target) for found in scenes]
         # Overlapping globs and folders may name one file twice.
         unique = {(place_of(found.source.location), target): found for found, target in pairs}
@@ -77,10 +83,21 @@ def _check_request(keywords: Mapping[str, Any], format: Format, registry: Regist
     Goal.of(keywords["target_psnr"], keywords["target_size"])
     if keywords["preset"] is not None:
         preset_for(keywords["preset"], format, registry)
-    if keywords["sh_degree"] not in (None, 0, 1, 2, 3, 4):
-        raise UsageError(f"--sh-degree must be 0 to 4, not {keywords['sh_degree']}")
+    check_sh_degree(keywords["sh_degree"])
     if format.extra:
         load_writer(format, format.name)
+
+
+def _options_of_some_inputs(
+    keywords: Mapping[str, Any], scenes: list[Found], registry: Registry
+) -> dict[str, WhereItApplies]:
+    """Among inputs of several formats, an option of one of them is not refused by the others."""
+    names = {without_compression_suffix(found.source.basename) for found in scenes}
+    readers = [format for format in registry.formats.values() if format.reader]
+    best = {max(readers, key=lambda each: name_match(each, name)).name for name in names}
+    formats = [registry.formats[name] for name in best] if len(best) > 1 else []
+    keys = {format.option_key(option) for format in formats for option in format.options}
+    return {key: WhereItApplies(keywords[key]) for key in keys if keywords.get(key) is not None}
 
 
 def _as_typed(edits: list[Edit], options: Mapping[str, Any]) -> dict[str, Any]:

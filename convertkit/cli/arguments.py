@@ -1,7 +1,6 @@
 """The flags that several commands share, and the keywords of the API that they stand for."""
 
 import argparse
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -84,17 +83,25 @@ def add_conversion_flags(parser: argparse.ArgumentParser, registry: Registry) ->
         help="write nothing if anything would be lost beyond the format's usual rounding",
     )
     add_input_flags(parser)
-    edits = parser.add_argument_group("edits, applied in the order given")
+    add_edits(parser, registry)
+    add_options(parser, registry)
+
+
+def add_edits(parser: argparse.ArgumentParser, registry: Registry) -> None:
     for operation in registry.operations.values():
         with suppress(argparse.ArgumentError):  # The command's own flag of that name stays.
-            edits.add_argument(
+            parser.add_argument(
                 f"--{operation.name}",
                 dest="edits",
                 default=[],
-                help=_escaped(operation.summary),
+                help=argparse.SUPPRESS,
                 **_edit_action(operation),
             )
-    add_format_options(parser, registry)
+
+
+def edit_flag(operation: Operation) -> str:
+    value = operation.metavar if operation.default is None else f"[{operation.metavar}]"
+    return f"--{operation.name} {value}" if operation.parse else f"--{operation.name}"
 
 
 def _edit_action(operation: Operation) -> dict[str, Any]:
@@ -109,28 +116,25 @@ def _edit_action(operation: Operation) -> dict[str, Any]:
     )
 
 
-def add_format_options(
-    parser: argparse.ArgumentParser,
-    registry: Registry,
-    wanted: Callable[[Format], object] = lambda _format: True,
-) -> None:
-    """A flag for each option of the `wanted` formats: see `format_options`."""
-    for format in filter(wanted, registry.formats.values()):
-        group = parser.add_argument_group(f"{format.name} options")
-        for option in format.options:
-            keys = [key for key in format.option_keys(option) if registry.offers(key, option)]
-            for key in keys:
-                # The flag may be there already, from another format that shares it, or as one of
-                # the command's own, such as the --port of `view`. The first to add it keeps it.
-                with suppress(argparse.ArgumentError):
-                    group.add_argument(
-                        "--" + key.replace("_", "-"),
-                        dest=_OPTION + key,
-                        help=_escaped(option_help(option))
-                        if key == keys[-1]
-                        else argparse.SUPPRESS,
-                        **_option_action(option),
-                    )
+def add_options(parser: argparse.ArgumentParser, registry: Registry) -> None:
+    """A flag for each option of every plugin. `convertkit help` lists them, so `--help` does not.
+
+    One that this command cannot use is refused like any other option that has no effect.
+    """
+    parser.epilog = "For the options of a format, see `convertkit help FORMAT`."
+    for key, option in registry.options.items():
+        with suppress(argparse.ArgumentError):  # The command's own flag of that name stays.
+            flag = "--" + key.replace("_", "-")
+            action = _option_action(option)
+            parser.add_argument(flag, dest=_OPTION + key, help=argparse.SUPPRESS, **action)
+
+
+def option_flag(option: Option, format: Format | None = None) -> str:
+    """The flag with what stands for its value, as in `--sog-version 2|3`."""
+    name = (format.option_key(option) if format else option.shared_key).replace("_", "-")
+    if option.type is bool:
+        return f"--{name}" + f", --no-{name}" * bool(option.default)
+    return f"--{name} {option_metavar(option)}"
 
 
 def option_help(option: Option) -> str:
@@ -151,11 +155,7 @@ def _option_action(option: Option) -> dict[str, Any]:
     return {"action": action, "default": None}
 
 
-def _escaped(help_text: str) -> str:
-    return help_text.replace("%", "%%")
-
-
-def format_options(arguments: argparse.Namespace) -> dict[str, Any]:
+def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {
         name.removeprefix(_OPTION): value
         for name, value in vars(arguments).items()
@@ -184,5 +184,5 @@ def conversion_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
         },
         "edits": getattr(arguments, "edits", []),
         "limits": limits(arguments),
-        **format_options(arguments),
+        **given_options(arguments),
     }

@@ -5,12 +5,18 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from convertkit.errors import ConvertkitError
 from convertkit.plugin.registry import installed
 from convertkit.report import Deviation, Report
 
 
-def as_json(value: Any) -> str:
-    return json.dumps(value, indent=2, allow_nan=False)
+def as_json(value: Any, *, one_line: bool = False) -> str:
+    return json.dumps(value, indent=None if one_line else 2, allow_nan=False)
+
+
+def failure(error: ConvertkitError) -> dict[str, Any]:
+    """What `--json` and `--report` give in place of a result."""
+    return {"error": {"type": type(error).__name__, "message": error.message, "file": error.file}}
 
 
 def size(count: float) -> str:

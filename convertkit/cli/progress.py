@@ -64,10 +64,17 @@ class Bars(Lines):
             bar.close()
 
 
+class _Silent(Lines):
+    """For `--quiet`. With no display at all, the library would announce a long wait by itself."""
+
+    def __call__(self, label: str, done: int, total: int) -> None:
+        pass
+
+
 @contextmanager
-def showing_progress(quiet: bool) -> Iterator[Lines | None]:
-    display = Bars() if sys.stderr.isatty() else Lines()
+def showing_progress(quiet: bool) -> Iterator[Lines]:
+    display = _Silent() if quiet else Bars() if sys.stderr.isatty() else Lines()
     try:
-        yield None if quiet else display
+        yield display
     finally:
         display.close()

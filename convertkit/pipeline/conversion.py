@@ -8,53 +8,52 @@ from convertkit.model import Model
 from convertkit.model.tally import summarize
 from convertkit.pipeline.bridges import bridge
 from convertkit.pipeline.delivery import Staged, stage
-from convertkit.pipeline.destination import Destination, Request, choose_destinations, wanted_kinds
-from convertkit.pipeline.edits import apply_steps, limit_sh, parse_edits, precheck
+from convertkit.pipeline.destination import Destination, choose_destinations, wanted_kinds
+from convertkit.pipeline.edits import apply_steps, limit_sh
 from convertkit.pipeline.inputs import Inputs
-from convertkit.pipeline.job import Job
+from convertkit.pipeline.request import Request
+from convertkit.pipeline.scope import Scope
 from convertkit.pipeline.writing import load_writer, refuse_losses
 from convertkit.plugin.guard import naming
 from convertkit.report import Report
 from convertkit.storage.output import commit_together
 
 
-def run(request: Request, inputs: Inputs, job: Job) -> Report:
-    started, report = time.perf_counter(), job.report
+def run(request: Request, inputs: Inputs, scope: Scope) -> Report:
+    started, report = time.perf_counter(), scope.report
 
-    # Detect the format of each output, and check the request.
-    destinations = choose_destinations(request, inputs.frame, job)
-    steps = parse_edits(request.edits, job.registry)
-    job = replace(
-        destinations[0].job,
-        wanted=wanted_kinds(destinations),
-        output_holds=tuple(holds for each in destinations for holds in each.job.output_holds),
-    )
+    # Detect the format of each output.
+    destinations = choose_destinations(request, inputs.frame, scope)
+    wanted = wanted_kinds(destinations)
+    # The main output's preset holds for reading and editing too.
+    all_holds = [holds for each in destinations for holds in each.scope.output_holds]
+    scope = destinations[0].scope.for_outputs(*all_holds)
     with ExitStack() as hidden_folders:
         for each in destinations:
             hidden_folders.enter_context(each.output)
             load_writer(each.format, each.output.name)
-        precheck(steps, lambda: inputs.headers(job))
+        inputs.precheck(request.steps, scope)
 
-        # Detect the format of each input, and read.
-        model, report.input = inputs.read(job)
+        # Detect the format of each input, read it, and apply its own edits.
+        model, report.input = inputs.read(wanted, scope)
 
-        # Edit.
-        model = apply_steps(model, steps, job)
+        # Apply the edits that are for all the inputs.
+        model = apply_steps(model, request.steps, wanted, scope)
         if request.sh_degree is not None:
-            model = limit_sh(model, request.sh_degree, job)
+            model = limit_sh(model, request.sh_degree, report)
 
         # Bridge, write and verify.
         for each in destinations:
             _deliver(model, each, request)
 
         # Commit.
+        scope.settings.refuse_unused()
         commit_together([each.output for each in destinations])
 
-    job.warn_of_unused_options()
     report.input |= inputs.size_facts()  # Frames load as they are written, so this is known last.
     report.seconds = time.perf_counter() - started
     report.also = [
-        replace(each.job.report, input=report.input, seconds=report.seconds)
+        replace(each.scope.report, input=report.input, seconds=report.seconds)
         for each in destinations[1:]
     ]
     return report
@@ -62,25 +61,25 @@ def run(request: Request, inputs: Inputs, job: Job) -> Report:
 
 def _deliver(model: Model, destination: Destination, request: Request) -> None:
     """Leave one output complete and checked in its hidden folder."""
-    output, format, report = destination.output, destination.format, destination.job.report
+    output, format, report = destination.output, destination.format, destination.scope.report
     will_verify = request.verify and bool(format.reader)
     if request.verify and not will_verify:
         report.add("warning", "verify", f"{format.name} cannot be read back to verify")
 
-    def write(model: Model, job: Job) -> Staged:
+    def write(model: Model, scope: Scope) -> Staged:
         with naming(output.name):
-            model = bridge(model, destination.kinds, job, pictured=not format.reader)
-        model = destination.prepared(model, job)
+            model = bridge(model, destination.kinds, scope, pictured=not format.reader)
+        model = destination.prepared(model, scope)
         # A search must see its trials through, so their losses are judged only at the end.
         stop_early = request.strict and not destination.goal
-        return stage(model, destination, job, strict=stop_early, will_verify=will_verify)
+        return stage(model, destination, scope, strict=stop_early, will_verify=will_verify)
 
     if destination.goal:
         from convertkit.pipeline.budget.search import meet_goal
 
         staged = meet_goal(model, request, destination, write)
     else:
-        staged = write(model, destination.job)
+        staged = write(model, destination.scope)
     report.output = staged.facts
     if will_verify:
         report.errors = summarize(staged.errors())

@@ -7,9 +7,9 @@ from convertkit.model import Model
 from convertkit.model.tally import Tallies
 from convertkit.pipeline.bridges import as_frames
 from convertkit.pipeline.destination import Destination
-from convertkit.pipeline.frame_index import INDEX_NAME
-from convertkit.pipeline.frame_writing import frame_sinks
-from convertkit.pipeline.job import Job
+from convertkit.pipeline.frames.index import INDEX_NAME
+from convertkit.pipeline.frames.writing import frame_sinks
+from convertkit.pipeline.scope import Scope
 from convertkit.pipeline.verify import read_back, verify
 from convertkit.pipeline.writing import write_model
 from convertkit.runtime import thread_map
@@ -26,19 +26,19 @@ class Staged(NamedTuple):
 
 
 def stage(
-    model: Model, destination: Destination, job: Job, *, strict: bool, will_verify: bool
+    model: Model, destination: Destination, scope: Scope, *, strict: bool, will_verify: bool
 ) -> Staged:
     output, format = destination.output, destination.format
     try:
         output.restart()  # A search writes the same output many times.
         if destination.by_frame:
-            staged = _stage_frames(model, destination, job, strict, will_verify)
+            staged = _stage_frames(model, destination, scope, strict, will_verify)
         else:
-            written = write_model(model, output.sink, format, job, strict=strict)
+            written = write_model(model, output.sink, format, scope, strict=strict)
             staged = Staged(
                 written.model.describe(),
-                lambda: verify(written, output.staged_source(), format, job),
-                lambda: read_back(written, output.staged_source(), format, job),
+                lambda: verify(written, output.staged_source(), format, scope),
+                lambda: read_back(written, output.staged_source(), format, scope),
             )
         sizes = output.sizes()
     except OSError as error:
@@ -48,23 +48,25 @@ def stage(
 
 
 def _stage_frames(
-    model: Model, destination: Destination, job: Job, strict: bool, will_verify: bool
+    model: Model, destination: Destination, scope: Scope, strict: bool, will_verify: bool
 ) -> Staged:
     from convertkit.model.sequence.fit import fit_frames
 
     output, format = destination.output, destination.format
-    frames = fit_frames(as_frames(model, job), job.holds(format), job.report)
-    sinks = frame_sinks(output.sink, frames, job.report)
+    frames = fit_frames(as_frames(model, scope), scope.holds(format), scope.report)
+    sinks = frame_sinks(output.sink, frames, scope.report)
 
     def stage_frame(index: int) -> tuple[dict[str, Any], Tallies]:
-        written = write_model(frames[index], sinks[index], format, job, strict=strict)
+        written = write_model(frames[index], sinks[index], format, scope, strict=strict)
         # Each frame is verified while it is at hand, so that memory does not grow with the clip.
         source = output.staged_source().sibling(sinks[index].basename)
-        return written.model.describe(), verify(written, source, format, job) if will_verify else []
+        return written.model.describe(), verify(
+            written, source, format, scope
+        ) if will_verify else []
 
     results = list(thread_map(stage_frame, range(len(frames)), "writing frames"))
     return Staged(
         results[0][0] | {"kind": "sequence", "frames": len(frames), "fps": frames.fps},
         lambda: [tally for _, tallies in results for tally in tallies],
-        lambda: job.unreported().read(output.staged_source().sibling(INDEX_NAME)),
+        lambda: scope.unreported().context().read(output.staged_source().sibling(INDEX_NAME)),
     )

@@ -1,136 +1,135 @@
 """Where a conversion goes and in what format, worked out before anything is read."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from convertkit.errors import UsageError
 from convertkit.model import Model
+from convertkit.model.kinds import behaviour_of
 from convertkit.pipeline.detect import output_format
-from convertkit.pipeline.edits import Edit
-from convertkit.pipeline.frame_writing import is_frame_pattern, name_of_frame
+from convertkit.pipeline.frames.writing import is_frame_pattern, name_of_frame
 from convertkit.pipeline.goal import Goal
-from convertkit.pipeline.job import Job
+from convertkit.pipeline.presets import preset_for, preset_options, presets_of
 from convertkit.pipeline.recognition import name_match
-from convertkit.pipeline.scale import Scale
-from convertkit.pipeline.settings import (
-    checked_options,
-    flag,
-    preset_for,
-    preset_options,
-    presets_of,
-)
+from convertkit.pipeline.request import Request
+from convertkit.pipeline.scope import Scope
+from convertkit.pipeline.values import flag
 from convertkit.plugin import Format, Kind, Preset
 from convertkit.plugin.guard import guarded, resolve
+from convertkit.report import Report
 from convertkit.storage.opening import Target, open_output
 from convertkit.storage.output import Output
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """What to make of a model. The fields are the keywords of `convertkit.convert`."""
-
-    target: Target
-    also: Iterable[Target] = ()
-    format: str | None = None
-    preset: str | None = None
-    edits: Iterable[Edit] = ()
-    sh_degree: int | None = None
-    goal: Goal | None = None
-    verify: bool = False
-    strict: bool = False
-    force: bool = False
-
-    def __post_init__(self) -> None:
-        if self.sh_degree not in (None, 0, 1, 2, 3, 4):
-            raise UsageError(f"--sh-degree must be 0 to 4, not {self.sh_degree}")
-
-
 class Destination(NamedTuple):
+    """One output of a conversion."""
+
     output: Output
     format: Format
-    job: Job
-    """With the preset's options, and the report on this output."""
+    scope: Scope
+    """It has the options that the preset suggests for this format, and this output's report."""
     preset: Preset | None = None
     goal: Goal | None = None
 
     @property
     def by_frame(self) -> bool:
         """Whether the output's name is a pattern that asks for one file a frame."""
-        return self.format.kind == "cloud" and is_frame_pattern(self.output.sink.basename)
+        return _is_by_frame(self.output, self.format)
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
         """The kinds of model that can be written here without a bridge."""
         return ("sequence",) if self.by_frame else self.format.written_kinds
 
-    def prepared(self, model: Model, job: Job) -> Model:
+    def prepared(self, model: Model, scope: Scope) -> Model:
         """`model` after the changes that the preset's target program needs."""
         if not (self.preset and self.preset.prepare):
             return model
         with guarded(f"--for {self.preset.target}", None):
-            prepared: Model = resolve(self.preset.prepare)(model, job.for_format(self.format))
+            context = scope.context_of(self.format, wanted=self.kinds)
+            prepared: Model = resolve(self.preset.prepare)(model, context)
         return prepared
 
 
-def choose_destinations(request: Request, frame: int | None, job: Job) -> list[Destination]:
-    """The request's target, and then its further outputs, each with a report of its own.
+def choose_destinations(request: Request, frame: int | None, scope: Scope) -> list[Destination]:
+    """The main output, and then those of `--also`, each of which has a report of its own.
 
-    The further ones take their formats from their names. They take the preset and the goal only
-    where those apply, so that a picture or a page can go with any conversion.
+    `--for` and `--target-size` must suit the main output. A further output that they do not suit
+    goes without them, so that a picture or a page can be added to any conversion.
     """
-    first = _choose(request.target, request.format, request, frame, job)
-    if request.preset is not None and first.preset is None:
-        preset_for(request.preset, first.format, job.registry)  # It names the formats that will do.
-    if request.goal and not first.goal:
+    main = _choose(request.target, request.format, request, frame, scope)
+    if request.preset is not None and main.preset is None:
+        preset_for(request.preset, main.format, scope.registry)  # raises, and lists what would do
+    if request.goal and not main.goal:
         needs = f"{request.goal.flag} needs an output that holds splats"
-        raise UsageError(f"{needs}, and {first.format.name} does not")
-    others = [_choose(each, None, request, frame, job.unreported()) for each in request.also]
-    if first.preset and first.preset.prepare:
-        # Such a preset may undistort the photos, which a second camera file would then misdescribe.
-        for other in (each for each in others if each.format.kind == first.format.kind):
-            preset_for(first.preset.target, other.format, job.registry)
-    return [first, *others]
+        raise UsageError(f"{needs}, and {main.format.name} does not")
+    others = [
+        _choose(each, None, request, frame, scope.reporting_to(Report())) for each in request.also
+    ]
+    if main.preset and main.preset.prepare:
+        # A trainer's preset may undistort the photos. A second camera file that went without the
+        # preset would describe the old lenses beside the new photos, so it is refused.
+        for other in (each for each in others if each.format.kind == main.format.kind):
+            preset_for(main.preset.target, other.format, scope.registry)
+    return [main, *others]
 
 
 def wanted_kinds(destinations: list[Destination]) -> tuple[Kind, ...]:
-    """The kinds to read for. If one output must move, a file that can is not read as a still."""
+    """The kinds of model that the readers are asked for.
+
+    A 4D trainer's PLY can be read as a still scene or as a moving one. If any output takes only
+    moving scenes, "cloud" is left out, so that such a file is read with its motion.
+    """
     must_move = any("sequence" in each.kinds and "cloud" not in each.kinds for each in destinations)
     kinds = (kind for each in destinations for kind in each.kinds)
     return tuple(kind for kind in kinds if not (must_move and kind == "cloud"))
 
 
 def _choose(
-    target: Target, name: str | None, request: Request, frame: int | None, job: Job
+    target: Target, format_name: str | None, request: Request, frame: int | None, scope: Scope
 ) -> Destination:
     output = open_output(target, force=request.force)
-    name = name or _default_format(request.preset, output.sink.basename, job)
-    format = output_format(output.sink.basename, job.registry, name)
-    if frame is not None and Destination(output, format, job).by_frame:
+    format_name = format_name or _usual_format(request.preset, output.sink.basename, scope)
+    format = output_format(output.sink.basename, scope.registry, format_name)
+    if frame is not None and _is_by_frame(output, format):
         if frame < 0:
             raise UsageError("a pattern needs --frame to count from 0, since that names the file")
         output = open_output(name_of_frame(str(target), frame), force=request.force)
-    holds_splats = format.kind != "cameras" and bool(format.reader or format.viewer)
-    goal = request.goal if holds_splats else None
-    if goal and (key := Scale.of(format).key) and key in job.settings:
-        raise UsageError(f"{goal.flag} chooses {flag(key)}; give only one")
-    presets = {} if request.preset is None else presets_of(request.preset, job.registry)
+    goal = _goal_for(format, request.goal, scope)
+    presets = {} if request.preset is None else presets_of(request.preset, scope.registry)
     if preset := presets.get(format.name):
-        chosen = checked_options(preset_options(preset, format), job.registry)
-        job = replace(job, settings={**chosen, **job.settings})
+        scope = scope.suggesting(preset_options(preset, format))
         if request.sh_degree is None and preset.sh_degree is not None:
-            # SH that the target program cannot show are a loss, as if the format lacked them.
-            holds = job.holds(format)
-            limited = replace(holds, sh_degree=min(holds.sh_degree, preset.sh_degree))
-            format = replace(format, holds=limited, holds_as=None)
-    kinds = Destination(output, format, job).kinds
-    job = replace(job, wanted=kinds, output_holds=(job.holds(format),))
-    return Destination(output, format, job, preset, goal)
+            format = _with_sh_up_to(preset.sh_degree, format, scope)
+    return Destination(output, format, scope.for_outputs(scope.holds(format)), preset, goal)
 
 
-def _default_format(target: str | None, basename: str, job: Job) -> str | None:
-    """The target's usual format, for an output such as a folder, whose name tells none."""
-    if target is None or any(name_match(each, basename) for each in job.registry.formats.values()):
+def _is_by_frame(output: Output, format: Format) -> bool:
+    return format.kind == "cloud" and is_frame_pattern(output.sink.basename)
+
+
+def _goal_for(format: Format, goal: Goal | None, scope: Scope) -> Goal | None:
+    """The goal, if an output in this format can be read back and measured against it."""
+    if not (goal and behaviour_of(format.kind).has_splats and (format.reader or format.viewer)):
         return None
-    presets = presets_of(target, job.registry).values()
+    if format.quality:
+        option = next(each for each in format.options if each.name == format.quality.option)
+        if (key := format.option_key(option)) in scope.settings.given:
+            raise UsageError(f"{goal.flag} chooses {flag(key)}; give only one")
+    return goal
+
+
+def _with_sh_up_to(degree: int, format: Format, scope: Scope) -> Format:
+    """The format as the target program knows it, so that SH that it cannot show count as lost."""
+    holds = scope.holds(format)
+    limited = replace(holds, sh_degree=min(holds.sh_degree, degree))
+    return replace(format, holds=limited, holds_as=None)
+
+
+def _usual_format(target: str | None, basename: str, scope: Scope) -> str | None:
+    """The format that the program of `--for` prefers, if the output's name does not tell one."""
+    formats = scope.registry.formats.values()
+    if target is None or any(name_match(each, basename) for each in formats):
+        return None
+    presets = presets_of(target, scope.registry).values()
     return next((preset.format for preset in presets if preset.default), None)

@@ -1,7 +1,7 @@
 """Chooses a format: for an input by content first and name second, for an output by name."""
 
 from convertkit.errors import InputError, UsageError
-from convertkit.pipeline.frame_reading import FRAMES
+from convertkit.pipeline.frames.reading import FRAMES
 from convertkit.pipeline.recognition import best_reader, name_match
 from convertkit.plugin import Format, Source
 from convertkit.plugin.registry import Registry
@@ -38,6 +38,8 @@ def input_format(source: Source, registry: Registry, name: str | None = None) ->
 def output_format(basename: str, registry: Registry, name: str | None = None) -> Format:
     if name is not None:
         format = registry.format(name)
+        if name.lower() != format.name:
+            _check_suffix("." + name.lower().removeprefix("."), basename, format)
     else:
         formats = registry.formats.values()
         format = max(formats, key=lambda each: (name_match(each, basename), bool(each.writer)))
@@ -49,3 +51,10 @@ def output_format(basename: str, registry: Registry, name: str | None = None) ->
     if not format.writer:
         raise UsageError(f"{format.name} can be read, but not written")
     return format
+
+
+def _check_suffix(suffix: str, basename: str, format: Format) -> None:
+    """A writer tells the variants of its format, such as PNG and JPEG, by the output's name."""
+    is_usual = format.patterns[0] == f"*{suffix}"
+    if not (basename.lower().endswith(suffix) or (is_usual and not name_match(format, basename))):
+        raise UsageError(f"--to {suffix[1:]} needs an output whose name ends in {suffix}")

@@ -1,8 +1,7 @@
-"""Parses the edits of a job, and applies them in order."""
+"""Parses the edits that were asked for, and applies them in order."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from convertkit.errors import PluginError, UnsupportedError, UsageError
@@ -10,9 +9,9 @@ from convertkit.model import GaussianCloud, Model
 from convertkit.model.cloud.fit import sh_bands
 from convertkit.model.kinds import behaviour_of, map_clouds
 from convertkit.pipeline.bridges import bridge
-from convertkit.pipeline.job import Job
-from convertkit.pipeline.settings import as_text, unknown
-from convertkit.plugin import Operation
+from convertkit.pipeline.scope import Scope
+from convertkit.pipeline.values import as_text, one_or_many, unknown
+from convertkit.plugin import Kind, Operation
 from convertkit.plugin.guard import guarded, resolve
 from convertkit.plugin.registry import Registry
 from convertkit.report import Report
@@ -27,9 +26,23 @@ class Step(NamedTuple):
     text: str = ""
 
 
-def parse_edits(edits: Iterable[Edit], registry: Registry) -> list[Step]:
+def listed_edits(edits: Edit | Iterable[Edit], registry: Registry) -> tuple[Edit, ...]:
+    """One edit or many, as many. `("mirror", "x")` is one, and `("recenter", "sort")` are two."""
+
+    def operation_of(edit: Any) -> Operation | None:
+        name = edit[0] if isinstance(edit, tuple | list) and edit else edit
+        return registry.operations.get(name.replace("_", "-")) if isinstance(name, str) else None
+
+    match items := one_or_many(edits):
+        case [str(name), value] if operation_of(value) is None:
+            operation = operation_of(name)
+            return ((name, value),) if operation and operation.parse else items
+    return items
+
+
+def parse_edits(edits: Edit | Iterable[Edit], registry: Registry) -> tuple[Step, ...]:
     steps = []
-    for edit in edits:
+    for edit in listed_edits(edits, registry):
         match edit:
             case str():
                 steps.append(_parse(edit, None, registry))
@@ -37,7 +50,7 @@ def parse_edits(edits: Iterable[Edit], registry: Registry) -> list[Step]:
                 steps.append(_parse(name, value, registry))
             case _:
                 raise UsageError(f"an edit is a name or a (name, value), not {edit!r:.80}")
-    return steps
+    return tuple(steps)
 
 
 def _parse(name: str, value: Any, registry: Registry) -> Step:
@@ -64,7 +77,7 @@ def _refusing(operation: Operation, text: str) -> Iterator[None]:
             raise UsageError(f"--{operation.name} {text}: {error}") from error
 
 
-def precheck(steps: list[Step], facts: Callable[[], list[dict[str, Any]]]) -> None:
+def precheck(steps: Iterable[Step], facts: Callable[[], list[dict[str, Any]]]) -> None:
     """Refuse edits that the inputs' headers already rule out."""
     for step in steps:
         if step.operation.precheck:
@@ -73,38 +86,50 @@ def precheck(steps: list[Step], facts: Callable[[], list[dict[str, Any]]]) -> No
                 resolve(step.operation.precheck)(step.value, headers)
 
 
-def apply_steps(model: Model, steps: list[Step], job: Job) -> Model:
-    """Edit `model`. If an edit cannot take its kind, it is first bridged to the output's kind."""
+def apply_steps(
+    model: Model, steps: Sequence[Step], wanted: tuple[Kind, ...], scope: Scope
+) -> Model:
+    """Edit `model`. If an edit cannot take its kind, it is first bridged to a `wanted` one."""
     for done, step in enumerate(steps, 1):
         operation = step.operation
         # A tiled scene, say, is one cloud to an edit that knows nothing of tiles.
-        stand_ins = (*job.wanted, behaviour_of(model.kind).read_as)
+        stand_ins = (*wanted, behaviour_of(model.kind).read_as)
         goals = tuple(kind for kind in operation.kinds if kind in stand_ins)
         if model.kind not in operation.kinds and goals:
-            model = bridge(model, goals, job)
+            model = bridge(model, goals, scope)
         if model.kind not in operation.kinds:
             raise UnsupportedError(
                 f"--{operation.name} works on {' or '.join(operation.kinds)} input, "
                 f"and this is {model.kind} input"
             )
+        invalid_before = _invalid_count(scope.report)
         before, later = model, tuple(each.operation.name for each in steps[done:])
-        context = replace(job.with_values_of(operation.options), later_edits=later)
+        options = scope.settings.of_shared(operation.options)
+        context = scope.context(options, wanted=wanted, later_edits=later)
         with guarded(f"--{operation.name}", None):
             model = resolve(operation.apply)(model, step.value, context)
         if not isinstance(model, Model):
             raise PluginError(f"--{operation.name} returned {model!r:.80}, not a model")
-        _report_removed(before, model, operation, job)
+        invalid = _invalid_count(scope.report) - invalid_before
+        _report_removed(before, model, invalid, operation, scope.report)
     return model
 
 
-def _report_removed(before: Model, after: Model, operation: Operation, job: Job) -> None:
+def _invalid_count(report: Report) -> int:
+    return sum(note.count or 0 for note in report.notes if note.subject == "invalid_splats")
+
+
+def _report_removed(
+    before: Model, after: Model, invalid: int, operation: Operation, report: Report
+) -> None:
+    """`invalid` is the number of splats that the edit has already reported as invalid."""
     if before.kind == after.kind:
         had, has = map(behaviour_of(before.kind).splat_count, (before, after))
         if had and not has:
             leaves = f"--{operation.name} leaves none of the {had:,} splats"
             raise UnsupportedError(leaves + _whereabouts(before))
         message = f"splats removed by --{operation.name}"
-        job.report.add("info", operation.name, message, max(0, had - has))
+        report.add("info", operation.name, message, max(0, had - has - invalid))
 
 
 def _whereabouts(model: Model) -> str:
@@ -118,7 +143,7 @@ def _whereabouts(model: Model) -> str:
     return f"; before this edit, nine in ten had {', '.join(spans)}" if spans else ""
 
 
-def limit_sh(model: Model, degree: int, job: Job) -> Model:
+def limit_sh(model: Model, degree: int, report: Report) -> Model:
     """Remove the SH above `degree`. It was asked for, so it is not counted as a loss."""
 
     def limited(cloud: GaussianCloud, report: Report) -> GaussianCloud:
@@ -127,4 +152,4 @@ def limit_sh(model: Model, degree: int, job: Job) -> Model:
             report.add("info", "sh", f"{bands} dropped, as asked")
         return cloud.limited_to_sh_degree(degree)
 
-    return map_clouds(model, limited, job.report)
+    return map_clouds(model, limited, report)

@@ -1,7 +1,6 @@
 """The inputs of one conversion, as one model."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from convertkit.errors import UsageError
@@ -9,69 +8,104 @@ from convertkit.model import Model
 from convertkit.model.kinds import merge
 from convertkit.pipeline.bridges import pick_frame
 from convertkit.pipeline.detect import input_format
-from convertkit.pipeline.job import Job
+from convertkit.pipeline.edits import Edit, Step, apply_steps, parse_edits, precheck
 from convertkit.pipeline.reading import inspect, read_model
+from convertkit.pipeline.scope import Scope
 from convertkit.pipeline.unpacking import unpacked
-from convertkit.plugin import Capabilities, Source
+from convertkit.pipeline.values import one_or_many
+from convertkit.plugin import Capabilities, Kind, Source
 from convertkit.storage.opening import Location
 
 Input: TypeAlias = Location | Model
 """A path, glob, URL, bytes or binary file; or a model that is already in memory."""
 
 
+class Edited:
+    """An input with edits that apply to it alone, before it is merged with the others."""
+
+    def __init__(self, source: Input, edits: Iterable[Edit]) -> None:
+        self.source, self.edits = source, edits
+
+
+class _Opened(NamedTuple):
+    content: Source | Model
+    steps: tuple[Step, ...] = ()
+
+
 class Inputs(NamedTuple):
-    given: list[Source | Model]
+    opened: list[_Opened]
     format: str | None = None
     frame: int | None = None
 
     @classmethod
     def open(
-        cls, inputs: Iterable[Input], format: str | None, frame: int | None, job: Job
+        cls,
+        inputs: Input | Iterable[Input | Edited],
+        format: str | None,
+        frame: int | None,
+        scope: Scope,
     ) -> "Inputs":
-        given = [each if isinstance(each, Model) else job.open(each) for each in inputs]
-        if not given:
+        opened = [_open(each, scope) for each in one_or_many(inputs)]
+        if not opened:
             raise UsageError("there is no input")
-        return cls(given, format, frame)
+        return cls(opened, format, frame)
 
     @property
     def sources(self) -> list[Source]:
-        return [each for each in self.given if isinstance(each, Source)]
+        return [content for content, _ in self.opened if isinstance(content, Source)]
 
-    def headers(self, job: Job) -> list[dict[str, Any]]:
-        """What each input's header tells. `extra_columns` is absent where that is not known."""
-        return [self._header(each, job) if isinstance(each, Source) else {} for each in self.given]
+    def precheck(self, steps_for_all: Iterable[Step], scope: Scope) -> None:
+        """Refuse edits that the inputs' headers already rule out."""
+        for content, steps in self.opened:
+            precheck(steps, lambda: [self._header(content, scope)])  # noqa: B023
+        precheck(steps_for_all, lambda: [self._header(each, scope) for each, _ in self.opened])
 
-    def _header(self, source: Source, job: Job) -> dict[str, Any]:
-        source = unpacked(source, self.format, job.unreported())
-        format = input_format(source, job.registry, self.format)
-        facts = inspect(source, self.format, job.unreported()) if format.inspector else {}
+    def _header(self, content: Source | Model, scope: Scope) -> dict[str, Any]:
+        """What an input's header tells. `extra_columns` is absent where that is not known."""
+        if isinstance(content, Model):
+            return {}
+        source = unpacked(content, self.format, (), scope.unreported())
+        format = input_format(source, scope.registry, self.format)
+        facts = inspect(source, self.format, scope.unreported()) if format.inspector else {}
         # The reader's options do not say which version a file is, so only fixed holdings count.
         fixed = format.holds
         if format.kind == "cloud" and isinstance(fixed, Capabilities) and not fixed.extra_columns:
             facts.setdefault("extra_columns", [])
         return facts
 
-    def read(self, job: Job) -> tuple[Model, dict[str, Any]]:
+    def read(self, wanted: tuple[Kind, ...], scope: Scope) -> tuple[Model, dict[str, Any]]:
         """The inputs as one model, and their description for the report."""
-        models, formats = [], []
-        if self.frame is not None:  # A file that is either still or moving is then read as moving.
-            job = replace(job, wanted=("sequence",))
-        for each in self.given:
-            if isinstance(each, Model):
-                model = each
-            else:
-                model, format = read_model(each, self.format, job)
-                formats.append(format.name)
-            # Among several inputs, a still scene goes with every frame of the others.
-            if self.frame is not None and (model.kind != "cloud" or len(self.given) == 1):
-                model = pick_frame(model, self.frame, job)
-            models.append(model)
-        model = models[0] if len(models) == 1 else merge(models, job.limits, job.report)
+        model, formats = self._read(wanted, scope)
         name = " + ".join(source.name for source in self.sources)
         files = {"name": name, "format": " + ".join(dict.fromkeys(formats))} if formats else {}
         return model, files | model.describe()
+
+    def model(self, wanted: tuple[Kind, ...], scope: Scope) -> Model:
+        """The model alone. To describe a clip, `read` has to load its first frame."""
+        return self._read(wanted, scope)[0]
+
+    def _read(self, wanted: tuple[Kind, ...], scope: Scope) -> tuple[Model, list[str]]:
+        models, formats = [], []
+        # A file that is either still or moving is read as moving if a frame is asked for.
+        to_read: tuple[Kind, ...] = wanted if self.frame is None else ("sequence",)
+        for model, steps in self.opened:
+            if isinstance(model, Source):
+                model, format = read_model(model, self.format, to_read, scope)
+                formats.append(format.name)
+            # Among several inputs, a still scene goes with every frame of the others.
+            if self.frame is not None and (model.kind != "cloud" or len(self.opened) == 1):
+                model = pick_frame(model, self.frame, scope)
+            models.append(apply_steps(model, steps, wanted, scope))
+        model = models[0] if len(models) == 1 else merge(models, scope.limits, scope.report)
+        return model, formats
 
     def size_facts(self) -> dict[str, int]:
         """The `bytes` that have been read from files so far, if any input is a file."""
         sizes = [sum(source.sizes_read.values()) for source in self.sources]
         return {"bytes": sum(sizes)} if sizes else {}
+
+
+def _open(given: Input | Edited, scope: Scope) -> _Opened:
+    if isinstance(given, Edited):
+        return _Opened(_open(given.source, scope).content, parse_edits(given.edits, scope.registry))
+    return _Opened(given if isinstance(given, Model) else scope.open(given))

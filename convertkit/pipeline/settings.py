@@ -1,92 +1,108 @@
-"""Checks option values, from the command line and from Python alike."""
+"""Which value each option has, who chose it, and whether anything has used it."""
 
-import math
-import os
-from collections.abc import Iterable, Mapping
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from convertkit.errors import UsageError
-from convertkit.plugin import Format, Option, Preset
-from convertkit.plugin.guard import guarded
+from convertkit.pipeline.values import checked_options, flag
+from convertkit.plugin import Format, Option, Options
 from convertkit.plugin.registry import Registry
 
-_EXPECTED: dict[object, str] = {int: "expected a whole number", float: "expected a number"}
+
+class WhereItApplies(NamedTuple):
+    """An option's value that is meant for several calls, and so need not be used by each of them.
+
+    In a batch of PLY and SPZ files, `--ply-activated` is such an option.
+    """
+
+    value: Any
 
 
-def flag(key: str) -> str:
-    return "--" + key.replace("_", "-")
+@dataclass(frozen=True)
+class Settings:
+    """The chosen values by keyword, in three layers. An earlier layer wins over a later one."""
 
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    """What a plugin asks of a format that it embeds, or what a search for a target is trying."""
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """The user's own."""
+    suggested: Mapping[str, Any] = field(default_factory=dict)
+    """A preset's."""
+    used: set[str] = field(default_factory=set)
+    """The user's options that have been looked up. All the settings of one call share this set."""
 
-def as_text(value: Any) -> str:
-    """A Python value as it would be typed, so that one parser serves both."""
-    if isinstance(value, str | os.PathLike):
-        return str(value)
-    if isinstance(value, Iterable):
-        return ",".join(map(as_text, value))
-    return str(value)
+    @classmethod
+    def of(cls, options: Mapping[str, Any], registry: Registry) -> Settings:
+        excused = {k: v.value for k, v in options.items() if isinstance(v, WhereItApplies)}
+        return cls(given=checked_options({**options, **excused}, registry), used=set(excused))
 
+    def fixing(self, values: Mapping[str, Any]) -> Settings:
+        return replace(self, fixed={**self.fixed, **values})
 
-def unknown(what: str, name: str, known: Iterable[str]) -> UsageError:
-    import difflib
+    def suggesting(self, values: Mapping[str, Any]) -> Settings:
+        return replace(self, suggested={**self.suggested, **values})
 
-    close = difflib.get_close_matches(name, list(known), 1)
-    hint = f"did you mean {close[0]!r}?" if close else f"there are {', '.join(known)}"
-    return UsageError(f"no {what} is called {name!r}; {hint}")
+    def for_reading_back(self, without: Collection[str]) -> Settings:
+        """For reading our own output. An option that is used only then has had no effect."""
+        layers = (self.fixed, self.given, self.suggested)
+        fixed, given, suggested = ({k: v for k, v in x.items() if k not in without} for x in layers)
+        return Settings(fixed, given, suggested)
 
-
-def checked_options(options: Mapping[str, Any], registry: Registry) -> dict[str, Any]:
-    """Parsed values by keyword; None stands for an option that was not given."""
-    for key in options:
-        if key not in registry.options:
-            raise unknown("option", key, registry.options)
-    return {
-        key: _checked(key, registry.options[key], value)
-        for key, value in options.items()
-        if value is not None
-    }
-
-
-def _checked(key: str, option: Option, given: Any) -> Any:
-    if option.type is bool:
-        if given not in (True, False):
-            raise UsageError(f"{flag(key)} must be True or False, not {given!r}")
-        return bool(given)
-    text = as_text(given)
-    with guarded(f"the parser of {flag(key)}", None):
-        try:
-            value = option.type(text.lower() if option.choices else text)
-        except ValueError as error:
-            raise UsageError(f"{flag(key)} {text}: {_EXPECTED.get(option.type, error)}") from error
-    if option.choices and value not in option.choices:
-        raise UsageError(f"{flag(key)} {text}: choose from {', '.join(map(str, option.choices))}")
-    if isinstance(value, int | float):
-        if isinstance(value, float) and not math.isfinite(value):
-            raise UsageError(f"{flag(key)} {text}: expected a finite number")
-        if option.minimum is not None and value < option.minimum:
-            raise UsageError(f"{flag(key)} {text}: must be at least {option.minimum}")
-        if option.maximum is not None and value > option.maximum:
-            raise UsageError(f"{flag(key)} {text}: must be at most {option.maximum}")
-    return value
-
-
-def presets_of(target: str, registry: Registry) -> dict[str, Preset]:
-    """The presets of a target program, by format."""
-    presets = registry.presets.get(target.lower())
-    if presets is None:
-        raise unknown("target", target, registry.presets)
-    return presets
-
-
-def preset_for(target: str, format: Format, registry: Registry) -> Preset:
-    presets = presets_of(target, registry)
-    if format.name not in presets:
-        raise UsageError(
-            f"{target} is not known to open {format.name}; write one of {', '.join(presets)}"
+    def of_format(self, format: Format) -> Options:
+        return _Options(
+            self, {each.name: (format.option_key(each), each) for each in format.options}
         )
-    return presets[format.name]
+
+    def of_shared(self, options: Iterable[Option]) -> Options:
+        """For options that belong to no one format."""
+        return _Options(self, {each.name: (each.shared_key, each) for each in options})
+
+    def has(self, key: str) -> bool:
+        return key in self.fixed or key in self.given or key in self.suggested
+
+    def use(self, key: str, default: Any) -> Any:
+        if key in self.fixed:
+            return self.fixed[key]
+        if key in self.given:
+            self.used.add(key)
+            return self.given[key]
+        return self.suggested.get(key, default)
+
+    @property
+    def unused(self) -> list[str]:
+        return [key for key in self.given if key not in self.used]
+
+    def excuse_unused(self) -> None:
+        self.used.update(self.given)
+
+    def refuse_unused(self) -> None:
+        if unused := self.unused:
+            flags, them = " and ".join(map(flag, unused)), "them" if unused[1:] else "it"
+            raise UsageError(
+                f"{flags} would have no effect on these files with these options; leave {them} out"
+            )
 
 
-def preset_options(preset: Preset, format: Format) -> dict[str, Any]:
-    """The preset's options by keyword."""
-    keys = {option.name: format.option_key(option) for option in format.options}
-    return {keys.get(name, name): value for name, value in preset.options.items()}
+class _Options(Options):
+    def __init__(self, settings: Settings, options: Mapping[str, tuple[str, Option]]) -> None:
+        """`options` has each option's keyword and record, by its own name."""
+        self._settings, self._options = settings, options
+
+    def __getitem__(self, name: str) -> Any:
+        key, option = self._options[name]
+        return self._settings.use(key, option.default)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._options
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._options)
+
+    def __len__(self) -> int:
+        return len(self._options)
+
+    def given(self, name: str) -> bool:
+        return self._settings.has(self._options[name][0])

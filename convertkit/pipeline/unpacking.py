@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from convertkit.errors import InputError, LimitError
 from convertkit.pipeline.detect import find_input_format
-from convertkit.pipeline.frame_reading import FRAMES
-from convertkit.pipeline.job import Job
+from convertkit.pipeline.frames.reading import FRAMES
 from convertkit.pipeline.recognition import name_match
-from convertkit.plugin import Format, Source
+from convertkit.pipeline.scope import Scope
+from convertkit.plugin import Format, Kind, Source
 from convertkit.plugin.guard import sniffed
 from convertkit.storage.wrappers import (
     is_named_as_wrapper,
@@ -21,15 +21,20 @@ _MOST_WRAPPERS = 3  # as in a.tar.gz/scene.ply.gz
 _CHOICES_SHOWN = 10
 
 
-def unpacked(source: Source, format_name: str | None, job: Job) -> Source:
+def unpacked(
+    source: Source, format_name: str | None, wanted: tuple[Kind, ...], scope: Scope
+) -> Source:
     """The scene that `source` wraps, or else `source` itself. `format_name` is that of --from."""
-    return _unpacked(source, job.registry.formats.get(format_name or ""), job, _MOST_WRAPPERS)
+    given = scope.registry.find_format(format_name or "")
+    return _unpacked(source, given, wanted, scope, _MOST_WRAPPERS)
 
 
-def _unpacked(source: Source, given: Format | None, job: Job, wrappers_left: int) -> Source:
+def _unpacked(
+    source: Source, given: Format | None, wanted: tuple[Kind, ...], scope: Scope, wrappers_left: int
+) -> Source:
     if source.is_folder or not is_wrapper(source):
         return source
-    claimant = given or find_input_format(source, job.registry)
+    claimant = given or find_input_format(source, scope.registry)
     # Many formats are themselves gzip streams or ZIP archives.
     if claimant and sniffed(claimant, source):
         return source
@@ -37,9 +42,9 @@ def _unpacked(source: Source, given: Format | None, job: Job, wrappers_left: int
         raise InputError("is packed too many times over; unpack it first", source.name)
 
     def scene() -> Source:
-        inner = unwrap(source, job.limits)
-        inner = _scene_in(inner, given, job) if inner.is_folder else inner
-        return _unpacked(inner, given, job, wrappers_left - 1)
+        inner = unwrap(source, scope.limits)
+        inner = _scene_in(inner, given, wanted, scope) if inner.is_folder else inner
+        return _unpacked(inner, given, wanted, scope, wrappers_left - 1)
 
     if claimant is None or claimant.headerless:
         return scene()
@@ -57,14 +62,16 @@ def _unpacked(source: Source, given: Format | None, job: Job, wrappers_left: int
         return source
 
 
-def _scene_in(archive: Source, given: Format | None, job: Job) -> Source:
+def _scene_in(
+    archive: Source, given: Format | None, wanted: tuple[Kind, ...], scope: Scope
+) -> Source:
     """The one scene in an archive: a file, a folder that a format claims, or a folder of frames."""
-    found = list(_scenes_under(archive, job))
+    found = list(_scenes_under(archive, scope))
     # An index stands for the frames that it lists, and --from chooses among several formats.
     for preferred in (FRAMES, given):
         found = [(scene, format) for scene, format in found if format is preferred] or found
     # A trainer's output holds its cameras as well as its splats.
-    wants_cameras = job.wanted == ("cameras",)
+    wants_cameras = wanted == ("cameras",)
     fitting = [scene for scene, format in found if (format.kind == "cameras") == wants_cameras]
     scenes = fitting or [scene for scene, _ in found]
     if not scenes:
@@ -73,7 +80,7 @@ def _scene_in(archive: Source, given: Format | None, job: Job) -> Source:
     if len(scenes) == 1:
         if len(found) > 1:
             message = f"of the scenes and camera files in the archive, {scenes[0].name} was read"
-            job.report.add("warning", "archive", message)
+            scope.report.add("warning", "archive", message)
         return scenes[0]
     if len({(each.parent.name, re.sub(r"\d+", "0", each.basename)) for each in scenes}) == 1:
         return scenes[0].parent  # numbered frames
@@ -85,25 +92,25 @@ def _scene_in(archive: Source, given: Format | None, job: Job) -> Source:
     )
 
 
-def _scenes_under(folder: Source, job: Job) -> Iterator[tuple[Source, Format]]:
+def _scenes_under(folder: Source, scope: Scope) -> Iterator[tuple[Source, Format]]:
     """Every folder that a format claims, and every file outside those that is named as a scene."""
-    if format := find_input_format(folder, job.registry):
+    if format := find_input_format(folder, scope.registry):
         yield folder, format
         return
-    readers = [format for format in job.registry.formats.values() if format.reader]
+    readers = [format for format in scope.registry.formats.values() if format.reader]
     for name in folder.names():
         if name.startswith("."):
             continue
         child = folder.child(name)
         if child.is_folder:
-            yield from _scenes_under(child, job)
+            yield from _scenes_under(child, scope)
         elif name_match(FRAMES, name):
             yield folder, FRAMES
         elif any(name_match(each, without_compression_suffix(name)) for each in readers):
-            yield child, _format_of(child, readers, job)
+            yield child, _format_of(child, readers, scope)
 
 
-def _format_of(file: Source, readers: list[Format], job: Job) -> Format:
+def _format_of(file: Source, readers: list[Format], scope: Scope) -> Format:
     name = without_compression_suffix(file.basename)
     by_name = max(readers, key=lambda format: name_match(format, name))
-    return find_input_format(file, job.registry) or by_name
+    return find_input_format(file, scope.registry) or by_name

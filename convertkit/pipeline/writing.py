@@ -1,6 +1,5 @@
 """Runs a format's writer on what the format can hold."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from convertkit.errors import LossError, OutputError
@@ -8,8 +7,8 @@ from convertkit.model import GaussianCloud, Model
 from convertkit.model.base import Stored
 from convertkit.model.kinds import behaviour_of
 from convertkit.pipeline.bridges import bridge
-from convertkit.pipeline.job import Job
 from convertkit.pipeline.ordering import Ordering
+from convertkit.pipeline.scope import Scope
 from convertkit.plugin import Format, Sink
 from convertkit.plugin.guard import guarded, resolve
 from convertkit.report import Report
@@ -37,17 +36,17 @@ def refuse_losses(report: Report, name: str) -> None:
 
 
 def write_model(
-    model: Model, sink: Sink, format: Format, job: Job, *, strict: bool = False
+    model: Model, sink: Sink, format: Format, scope: Scope, *, strict: bool = False
 ) -> Written:
     assert format.writer
     who = f"the {format.name} writer"
     with guarded(who, sink.name, extra=format.extra, os_failure=OutputError):
-        model = bridge(model, format.written_kinds, job)
-        model = behaviour_of(model.kind).fit(model, format.name, job.holds(format), job.report)
+        model = bridge(model, format.written_kinds, scope)
+        model = behaviour_of(model.kind).fit(model, format.name, scope.holds(format), scope.report)
         if strict:
-            refuse_losses(job.report, sink.name)  # The losses known so far spare the slow part.
+            refuse_losses(scope.report, sink.name)  # The losses known so far spare the slow part.
         ordering = Ordering(len(model) if isinstance(model, GaussianCloud) else None)
         embedded: list[Stored] | None = None if format.reader else []
-        context = replace(job.for_format(format), ordering=ordering, embedded=embedded)
+        context = scope.context_of(format, ordering=ordering, embedded=embedded)
         resolve(format.writer)(model, sink, context)
     return Written(model, ordering, embedded)

@@ -3,6 +3,7 @@
 from convertkit.model.terms import CameraCapabilities, Capabilities, Kind, RenderMode
 from convertkit.plugin.context import Context
 from convertkit.plugin.hooks import hookimpl
+from convertkit.plugin.options import Options
 from convertkit.plugin.records import (
     API_VERSION,
     Fault,
@@ -29,6 +30,7 @@ __all__ = [
     "Kind",
     "Operation",
     "Option",
+    "Options",
     "Preset",
     "QualityScale",
     "RenderMode",

@@ -1,10 +1,10 @@
-"""What a reader, writer or operation knows of the job that it is part of."""
+"""What a reader, writer or operation is told, and what it may ask of the core."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     import numpy as np
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from convertkit.limits import Limits
     from convertkit.model import CloudSequence, GaussianCloud, Model
     from convertkit.model.terms import Holdings, Kind
+    from convertkit.plugin.options import Options
     from convertkit.report import Report
     from convertkit.storage.opening import Location
     from convertkit.storage.sink import Sink
@@ -25,8 +26,8 @@ class Context(ABC):
     Keyword options of the methods are spelt as in `convertkit.write`, such as `spz_version=3`.
     """
 
-    options: Mapping[str, Any]
-    """The values of this format's own options, by their own names, defaults filled in."""
+    options: Options
+    """The values of this format's or this edit's own options."""
     limits: Limits
     report: Report
     wanted: tuple[Kind, ...]
@@ -51,14 +52,13 @@ class Context(ABC):
     ) -> Model:
         """Read an embedded or accompanying file, or take a model, and bridge it to any `kind`."""
 
-    # Not abstract, so that a subclass written for plugin API 1, such as a test double, still works.
+    @abstractmethod
     def inspect(self, source: Location, format: str | None = None) -> dict[str, Any]:
         """The facts that `info` gives of an accompanying file, from its header where possible."""
-        raise NotImplementedError
 
     @abstractmethod
     def write(self, model: Model, sink: Sink, format: str, **options: Any) -> None:
-        """Write an accompanying file. Its losses go into this job's report.
+        """Write an accompanying file. Its losses go into the report.
 
         A writer may call this any number of times, from any thread. If it makes one call, that
         file's order of splats is taken to be its own; after more, verification matches the splats
@@ -82,3 +82,9 @@ class Context(ABC):
         self, sequence: CloudSequence, change: Callable[[GaussianCloud, Context], GaussianCloud]
     ) -> CloudSequence:
         """Apply `change` lazily. A frame's notes count once, however often it is loaded."""
+
+    @abstractmethod
+    def decimate(
+        self, cloud: GaussianCloud, count: int, effort: Literal["merge", "weigh", "refit"] = "refit"
+    ) -> GaussianCloud:
+        """`cloud` merged down to `count` splats, as by `--decimate`, to suit the outputs."""

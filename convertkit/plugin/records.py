@@ -12,8 +12,8 @@ from convertkit.model.terms import RenderMode as RenderMode
 if TYPE_CHECKING:
     from convertkit.storage.source import Source
 
-API_VERSION = 2
-"""Grows when the plugin API gains something; plugins written for an earlier one keep working."""
+API_VERSION = 3
+"""Grows when the plugin API gains something. A record's `api_version` is the least it needs."""
 
 Reference: TypeAlias = str | Callable[..., Any]
 """A function, or its "package.module:name", which is imported when it is first needed."""
@@ -38,9 +38,14 @@ class Option:
     shared: bool = field(default=False, kw_only=True)
     """Makes the flag `--NAME`, with no prefix. Every format with an equal record gets its value."""
     shared_as: str | None = field(default=None, kw_only=True)
-    """A second flag with no prefix, which sets this option for every format that has it."""
+    """As `shared`, for a flag that is spelt otherwise than the option's name."""
     input_only: bool = field(default=False, kw_only=True)
     """The option describes an unusual input, so `--verify` does not apply it to the output."""
+
+    @property
+    def shared_key(self) -> str:
+        """Its keyword in Python where it has no format's prefix."""
+        return (self.shared_as or self.name).replace("-", "_")
 
 
 @dataclass(frozen=True)
@@ -114,6 +119,8 @@ class Format:
     checker: Reference | None = None
     """`(source, context) -> Iterable[Fault]`"""
     viewer: Viewer | None = None
+    notice: str = ""
+    """Legal terms that come with the format, which `convertkit formats NAME` prints."""
     api_version: int = 1
 
     @property
@@ -126,13 +133,9 @@ class Format:
 
     def option_key(self, option: Option) -> str:
         """The option's keyword in Python; with dashes, its flag."""
-        key = option.name if option.shared else f"{self.name}_{option.name}"
-        return key.replace("-", "_")
-
-    def option_keys(self, option: Option) -> list[str]:
-        """All of its keywords. If several are given, the first wins."""
-        shared = [option.shared_as.replace("-", "_")] if option.shared_as else []
-        return [self.option_key(option), *shared]
+        if option.shared or option.shared_as:
+            return option.shared_key
+        return f"{self.name}_{option.name}".replace("-", "_")
 
 
 @dataclass(frozen=True)
@@ -159,7 +162,7 @@ class Operation:
     default: float | None = None
     """For an edit whose value is one number that may be left out: the number to use then."""
     options: tuple[Option, ...] = ()
-    """Options that formats share, such as `--up`, which `apply` finds in `context.options`."""
+    """Flags with no prefix, such as `--pivot`, which `apply` finds in `context.options`."""
     kinds: tuple[Kind, ...] = ("cloud",)
     """The kinds of model that `apply` takes."""
     precheck: Reference | None = None

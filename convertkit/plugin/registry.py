@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
@@ -13,15 +13,15 @@ import pluggy
 
 from convertkit.errors import UsageError
 from convertkit.model.terms import CameraCapabilities, Capabilities, Kind
-from convertkit.plugin import first_release, hooks
+from convertkit.plugin import hooks
 from convertkit.plugin.records import API_VERSION, Format, Operation, Option, Preset
 
 _BUILT_IN_PREFIX = "convertkit_plugins."
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 # The command's own flags and the keywords of `convertkit.convert`.
-_RESERVED_FLAGS = """edits for force format frame from help json limit limits merge out preset
-progress quiet report scheduler sh-degree source-format stats strict target-format target-psnr
-target-size threads to verify version""".split()  # noqa: SIM905
+_RESERVED_FLAGS = """also edits for force format frame from help json limit limits merge out
+preset progress quiet report scheduler sh-degree source-format stats strict target-format
+target-psnr target-size threads to verify version""".split()  # noqa: SIM905
 
 
 @dataclass
@@ -47,8 +47,6 @@ class Registry:
         """By target, then by format."""
         self.options: dict[str, Option] = {}
         """By Python keyword."""
-        self._giving_way: set[str] = set()
-        """The built-ins' formats, flags and presets that an outside plugin may replace."""
 
     def load(self, name: str, module: str, importer: Callable[[], object]) -> None:
         """Import one plugin and add its records. What goes wrong is kept, not raised."""
@@ -60,7 +58,7 @@ class Registry:
         try:
             manager.register(_hooks_of(importer()))
             manager.check_pending()
-            answers: list[tuple[Any, type, Callable[[Any, bool], str]]] = [
+            answers: list[tuple[Any, type, Callable[[Any], str]]] = [
                 (manager.hook.convertkit_formats(), Format, self._add_format),
                 (manager.hook.convertkit_operations(), Operation, self._add_operation),
                 (manager.hook.convertkit_presets(), Preset, self._add_preset),
@@ -83,25 +81,28 @@ class Registry:
                         f"needs plugin API {record.api_version}, and this is {API_VERSION}; "
                         "upgrade convertkit"
                     )
-                if (provided := add(record, plugin.built_in)) not in plugin.provides:
+                if (provided := add(record)) not in plugin.provides:
                     plugin.provides.append(provided)
             except (Exception, SystemExit) as error:
                 label = getattr(record, "name", None) or getattr(record, "target", None)
                 plugin.problems.append(f"{record_type.__name__.lower()} {label!r} {error}")
 
+    def find_format(self, name: str) -> Format | None:
+        """By its name, or by a suffix of its files, such as "png" or ".glb"."""
+        name = name.lower()
+        pattern = "*." + name.removeprefix(".")
+        by_suffix = (each for each in self.formats.values() if pattern in each.patterns)
+        return self.formats.get(name) or next(by_suffix, None)
+
     def format(self, name: str) -> Format:
-        if name.lower() not in self.formats:
+        if (format := self.find_format(name)) is None:
             raise UsageError(f"no format is called {name!r}; there are {', '.join(self.formats)}")
-        return self.formats[name.lower()]
+        return format
 
-    def offers(self, key: str, option: Option) -> bool:
-        """Whether `key` sets this option; an outside plugin may have the flag for its own."""
-        return self.options.get(key) == option
-
-    def _add_format(self, format: Format, built_in: bool) -> str:
+    def _add_format(self, format: Format) -> str:
         kinds = [format.kind, *format.also_writes, *format.also_reads]
         _check_record(format.name, format.summary, kinds)
-        if format.name in self.formats and not self._gives_way(format.name, built_in):
+        if format.name in self.formats:
             raise ValueError("clashes with a format of that name, which stays")
         if isinstance(format.patterns, str) or not all(isinstance(p, str) for p in format.patterns):
             raise ValueError("needs a tuple of strings as its patterns")
@@ -112,50 +113,36 @@ class Registry:
             isinstance(holds, CameraCapabilities) and format.kind == "cameras"
         ):
             raise ValueError("needs a Capabilities record as what it holds")
-        options = {key: option for option in format.options for key in format.option_keys(option)}
-        flags = [key.replace("_", "-") for key in options if self.options.get(key) != options[key]]
-        for option in options.values():
-            _check_record(option.name, option.help, [])
-        self._claim_flags(flags, built_in)
-        self.options |= options
+        self._add_options({format.option_key(option): option for option in format.options})
         self.formats[format.name] = format
-        self._record(format.name, built_in and not first_release.had_format(format.name))
-        # Of two formats that match a file equally well the first wins, so these go to the end.
-        for name in [name for name in self.formats if name in self._giving_way]:
-            self.formats[name] = self.formats.pop(name)
         return format.name
 
-    def _add_operation(self, operation: Operation, built_in: bool) -> str:
+    def _add_operation(self, operation: Operation) -> str:
         _check_record(operation.name, operation.summary, operation.kinds)
-        self._claim_flags([operation.name], built_in)
+        self._refuse_if_taken(operation.name)
+        self._add_options({option.shared_key: option for option in operation.options})
         self.operations[operation.name] = operation
         return f"--{operation.name}"
 
-    def _add_preset(self, preset: Preset, built_in: bool) -> str:
+    def _add_preset(self, preset: Preset) -> str:
         _check_record(preset.target, preset.basis, [])
-        name = f"{preset.target}:{preset.format}"
-        taken = preset.format in self.presets.get(preset.target, {})
-        if taken and not self._gives_way(name, built_in):
+        if preset.format in self.presets.get(preset.target, {}):
             raise ValueError(f"clashes with that target's preset for {preset.format}, which stays")
         self.presets.setdefault(preset.target, {})[preset.format] = preset
-        self._record(name, built_in and not first_release.had_preset(preset.target, preset.format))
         return f"--for {preset.target}"
 
-    def _claim_flags(self, flags: list[str], built_in: bool) -> None:
-        for flag in flags:
-            taken = flag in self.operations or flag.replace("-", "_") in self.options
-            if flag in _RESERVED_FLAGS or (taken and not self._gives_way(f"--{flag}", built_in)):
-                raise ValueError(f"clashes with the flag --{flag}, which stays")
-        for flag in flags:
-            self.operations.pop(flag, None)
-            self.options.pop(flag.replace("-", "_"), None)
-            self._record(f"--{flag}", built_in and not first_release.had_flag(flag))
+    def _add_options(self, options: Mapping[str, Option]) -> None:
+        """Several plugins may list one flag, if their records of it are equal."""
+        for key, option in options.items():
+            _check_record(option.name, option.help, [])
+            if self.options.get(key) != option:
+                self._refuse_if_taken(key.replace("_", "-"))
+        self.options = {**self.options, **options} | self.options
 
-    def _gives_way(self, name: str, to_built_in: bool) -> bool:
-        return name in self._giving_way and not to_built_in
-
-    def _record(self, name: str, gives_way: bool) -> None:
-        (self._giving_way.add if gives_way else self._giving_way.discard)(name)
+    def _refuse_if_taken(self, flag: str) -> None:
+        taken = flag in self.operations or flag.replace("-", "_") in self.options
+        if taken or flag in _RESERVED_FLAGS:
+            raise ValueError(f"clashes with the flag --{flag}, which stays")
 
 
 class _Marked:
@@ -193,7 +180,7 @@ def _check_record(name: object, text: object, kinds: Iterable[str]) -> None:
 
 @cache
 def installed() -> Registry:
-    """The registry of the installed plugins. See `first_release` for who wins a clash."""
+    """The registry of the installed plugins. The built-in ones load first, so they win a clash."""
     registry = Registry()
     found = entry_points(group="convertkit")
     entries = [entry for entry in found if entry.value.startswith(_BUILT_IN_PREFIX)]

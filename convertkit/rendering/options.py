@@ -120,7 +120,7 @@ AZIMUTH = Option(
     "where the camera stands, in degrees round the up axis from the front",
     type=float,
     default=0,
-    shared_as="azimuth",
+    shared=True,
 )
 ELEVATION = Option(
     "elevation",
@@ -129,14 +129,14 @@ ELEVATION = Option(
     default=20,
     minimum=-90,
     maximum=90,
-    shared_as="elevation",
+    shared=True,
 )
 DISTANCE = Option(
     "distance",
     "from the camera to the point that it looks at, in scene units (default: the scene just fits)",
     type=parse_positive,
     metavar="X",
-    shared_as="distance",
+    shared=True,
 )
 TARGET = Option(
     "target",
@@ -152,7 +152,7 @@ FOV = Option(
     default=50,
     minimum=1,
     maximum=160,
-    shared_as="fov",
+    shared=True,
 )
 VIEW = (AZIMUTH, ELEVATION, DISTANCE, TARGET, FOV)
 """The options that place a camera on an orbit, spelt the same for stills, pages and video."""

@@ -14,6 +14,7 @@ import pytest
 import convertkit
 from convertkit.errors import InputError, MissingExtraError, UnsupportedError
 from convertkit.model import CloudSequence, Model
+from convertkit.pipeline.settings import WhereItApplies
 from convertkit.plugin import Format
 from convertkit.plugin.registry import installed
 from convertkit.report import Report
@@ -43,6 +44,11 @@ class Conformance:
         return sum(map(len, model)) if isinstance(model, CloudSequence) else len(model)
 
     @property
+    def _options(self) -> dict[str, Any]:
+        """Most options matter only to the writer or only to the reader."""
+        return {key: WhereItApplies(value) for key, value in self.options.items()}
+
+    @property
     def record(self) -> Format:
         return installed().format(self.format)
 
@@ -51,29 +57,29 @@ class Conformance:
         name = self.filename or (self.record.patterns or ("*",))[0].replace("*", "scene")
         path = Path(mkdtemp(dir=self.folder), name)
         try:
-            return path, convertkit.write(model, path, self.format, **self.options, **keywords)
+            return path, convertkit.write(model, path, self.format, **self._options, **keywords)
         except MissingExtraError as error:
             pytest.skip(str(error))
 
     def read(self, path: Path) -> Any:
-        return convertkit.read(path, self.format, **self.options)
+        return convertkit.read(path, self.format, **self._options)
 
     def test_output_is_recognised(self) -> None:
         if not (self.record.sniff or self.record.patterns):
             return  # a format that is only ever asked for by name
         path, _ = self.write(self.sample())
-        assert convertkit.info(path, **self.options)["format"] == self.format
+        assert convertkit.info(path, **self._options)["format"] == self.format
 
     def test_info_agrees_with_the_data(self) -> None:
         path, _ = self.write(self.sample())
-        facts = convertkit.info(path, self.format, **self.options)
+        facts = convertkit.info(path, self.format, **self._options)
         truth = self.read(path).describe()
         assert {"kind", "count"} <= facts.keys()
         assert {name: facts[name] for name in truth if name in facts}.items() <= truth.items()
 
     def test_output_passes_its_own_check(self) -> None:
         path, _ = self.write(self.sample())
-        faults = convertkit.check(path, self.format, **self.options)
+        faults = convertkit.check(path, self.format, **self._options)
         assert [fault for fault in faults if fault.severity == "error"] == []
 
     def test_inputs_are_left_untouched(self) -> None:

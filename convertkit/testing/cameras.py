@@ -100,7 +100,7 @@ class CameraConformance(Conformance):
         if self.example is None:
             self.assert_same_photos(example_cameras().replace(points=self.sample().points))
         else:
-            found = convertkit.read(self.example, self.format, **self.options)
+            found = convertkit.read(self.example, self.format, **self._options)
             assert self.pixel_error(found, example_cameras()) <= self.pixels
 
     @pytest.mark.parametrize(("model", "parameters"), _LENSES[1:])

@@ -44,7 +44,7 @@ class CloudConformance(Conformance):
 
     def round_trip(self, cloud: GaussianCloud) -> tuple[GaussianCloud, Report]:
         path, report = self.write(cloud)
-        return convertkit.read(path, self.format, frame=0, **self.options), report
+        return convertkit.read(path, self.format, frame=0, **self._options), report
 
     @pytest.mark.parametrize("degree", range(5))
     def test_geometry_and_sh_come_back(self, degree: int) -> None:
@@ -56,7 +56,7 @@ class CloudConformance(Conformance):
     def test_axes_and_orders_are_the_formats_own(self) -> None:
         expected = example_cloud().limited_to_sh_degree(self.holds.sh_degree)
         source = self.write(expected)[0] if self.example is None else self.example
-        found = convertkit.read(source, self.format, frame=0, **self.options)
+        found = convertkit.read(source, self.format, frame=0, **self._options)
         # The example is wider than `random_cloud`, and its last coefficient is past some ranges.
         loose = self.tolerances + self.tolerances + Tolerances(rotation=1)
         clipped = [each.replace(sh_rest=each.sh_rest.clip(-0.9, 0.9)) for each in (found, expected)]

@@ -14,9 +14,7 @@ from tests.support.clouds import random_cloud
 def test_the_array_is_the_commands_picture(cli, tmp_path):
     convertkit.write(random_cloud(), scene := tmp_path / "in.ply")
     view = "--azimuth 30 --elevation -10 --distance 7 --look-at 1,0,1 --fov 40 --up z"
-    cli(scene, tmp_path / "new.png", "--image-size", "64x48", *view.split())
-    old_spelling = view.replace("look-at", "target").replace("--", "--image-").split()[:-2]
-    cli(scene, tmp_path / "old.png", "--image-size", "64x48", "--up", "z", *old_spelling)
+    cli(scene, tmp_path / "a.png", "--image-size", "64x48", *view.split())
     picture = convertkit.render(
         scene,
         size=(64, 48),
@@ -28,8 +26,7 @@ def test_the_array_is_the_commands_picture(cli, tmp_path):
         up="z",
     )
     assert picture.any()
-    for name in ("new.png", "old.png"):
-        assert np.array_equal(picture, Image.open(tmp_path / name))
+    assert np.array_equal(picture, Image.open(tmp_path / "a.png"))
 
 
 def test_an_exact_view_and_a_clear_background():

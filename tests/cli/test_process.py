@@ -8,7 +8,7 @@ import convertkit
 from tests.support.clouds import random_cloud
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["点.ply", "a.spz", "--verify"]])
+@pytest.mark.parametrize("arguments", [["help", "edits"], ["点.ply", "a.spz", "--verify"]])
 def test_output_in_a_legacy_code_page(arguments, tmp_path):
     """As when output is redirected on Windows."""
     convertkit.write(random_cloud(), tmp_path / "点.ply")

@@ -61,7 +61,6 @@ def test_the_examples_run(page, tmp_path):
             command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
         )
         assert result.returncode == 0, code + result.stderr
-        assert "has no effect" not in result.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

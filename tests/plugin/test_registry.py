@@ -104,7 +104,7 @@ def test_options_and_presets_come_from_the_records_alone(monkeypatch, cli, scene
     install(
         monkeypatch, "toy", offering(formats=[toy(writer=write, options=options)], presets=presets)
     )
-    assert "bits at 100% (default: 8)" in cli("--help").out
+    assert "bits at 100% (default: 8)" in cli("help", "toy").out
     out = scene.with_name("out.toy")
     assert cli(scene, out, "--toy-bit-depth", "0").status == 2
     cli(scene, out, "--for", "spark", "--toy-bit-depth", "5")

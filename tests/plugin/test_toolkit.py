@@ -60,7 +60,7 @@ def test_the_copies_import_public_names_only(outside, contracts, allowed):
 @pytest.mark.parametrize(
     "line",
     [
-        "import convertkit.pipeline.job",
+        "import convertkit.pipeline.scope",
         "from convertkit.model.cloud.data import GaussianCloud",
         "from convertkit.codecs.ply import _TYPES",
         "def late():\n    from convertkit import storage",

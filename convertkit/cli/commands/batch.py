@@ -1,9 +1,9 @@
-"""Convert many files at once, on all cores or on a Dask cluster.
+"""Convert many files at once, here or on a Dask cluster.
 
 Each INPUT is a file, a folder or a quoted glob, as a path or a URL. Folders are mirrored
 under --out. A file that fails is named and the rest go on; the exit status is then 1.
 A rerun converts only what is missing or stale, and with --force everything.
---to takes a format's name, or one of its suffixes, such as .gltf.
+--to takes a format's name, or one of its suffixes, such as gltf or png.
 """
 
 import argparse
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
             cause = str(result.error).removeprefix(f"{result.input}: ")
             line = display.printable(f"failed: {result.input}: {cause}")
             # Through the progress display, the line does not break up a bar.
-            progress(line, 0, 0) if progress else print(line, file=sys.stderr)
+            print(line, file=sys.stderr) if arguments.quiet else progress(line, 0, 0)
 
     with showing_progress(arguments.quiet) as progress:
         outcome = batch(

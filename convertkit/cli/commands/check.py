@@ -1,5 +1,6 @@
-"""Validate a file against its format's spec, and name each fault with its repair.
+"""Validate a file against its format's spec.
 
+Each fault is named with its repair.
 The exit status is 1 if there is an error, and 0 if there are only warnings.
 """
 
@@ -19,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     flags.add_input_flags(parser)
-    flags.add_format_options(parser, registry, lambda format: format.reader)
+    flags.add_options(parser, registry)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -28,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.source_format,
         preset=arguments.preset,
         limits=flags.limits(arguments),
-        **flags.format_options(arguments),
+        **flags.given_options(arguments),
     )
     valid = not any(fault.severity == "error" for fault in faults)
     if arguments.json:

@@ -1,4 +1,4 @@
-"""Measure how far scene B lies from scene A: attribute errors, rendered PSNR and SSIM.
+"""Measure how far scene B lies from scene A, in PSNR and SSIM.
 
 The two may be in any formats and splat orders, or be sequences of one length. Two captures are
 compared by the poses and lenses of their images, and by pictures of their frustums and points.
@@ -18,7 +18,6 @@ from convertkit.cli import display
 from convertkit.cli.progress import showing_progress
 from convertkit.errors import UsageError
 from convertkit.plugin.registry import Registry
-from convertkit.rendering.options import UP
 
 if TYPE_CHECKING:
     from convertkit.comparison import Comparison
@@ -37,11 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
     )
     add("-f", "--force", action="store_true", help="replace an existing picture")
     add("--frame", type=int, metavar="N", help="take one frame of each sequence, from 0")
-    add("--up", metavar=flags.option_metavar(UP), help=flags.option_help(UP))
     flags.add_display_flags(parser)
     flags.add_input_flags(parser)
     add("--b-from", metavar="FORMAT", help="B's format, where --from does not suit both")
-    flags.add_format_options(parser, registry, lambda format: format.reader)
+    flags.add_options(parser, registry)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -60,8 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
             limits=flags.limits(arguments),
             threads=arguments.threads,
             progress=progress,
-            up=arguments.up,
-            **flags.format_options(arguments),
+            **flags.given_options(arguments),
         )
     if arguments.json:
         print(display.as_json(comparison.as_dict()))

@@ -11,6 +11,9 @@ from convertkit.plugin.registry import Registry, installed
 
 
 def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
+    parser.add_argument(
+        "name", nargs="?", metavar="FORMAT", help="list only this format, with any terms of its use"
+    )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
@@ -19,7 +22,7 @@ def describe(format: Format) -> dict[str, Any]:
     holds = holdings(format, defaults)
     # A camera format that has only the default record has not said what it holds.
     unsaid = format.kind == "cameras" and isinstance(holds, Capabilities)
-    keys = [key for option in format.options for key in format.option_keys(option)]
+    keys = [format.option_key(option) for option in format.options]
     return {
         "name": format.name,
         "summary": format.summary,
@@ -28,13 +31,16 @@ def describe(format: Format) -> dict[str, Any]:
         "read": bool(format.reader),
         "write": bool(format.writer),
         "extra": format.extra,
+        "notice": format.notice,
         "holds": {} if unsaid else asdict(holds),
         "options": ["--" + key.replace("_", "-") for key in keys],
     }
 
 
 def run(arguments: argparse.Namespace) -> int:
-    formats = [describe(format) for format in installed().formats.values()]
+    registry = installed()
+    listed = [registry.format(arguments.name)] if arguments.name else registry.formats.values()
+    formats = [describe(format) for format in listed]
     if arguments.json:
         print(display.as_json(formats))
         return 0
@@ -49,4 +55,6 @@ def run(arguments: argparse.Namespace) -> int:
         for each in formats
     ]
     print(display.table([("FORMAT", "KIND", "CAN", "NAMES", ""), *rows]))
+    if arguments.name and (notice := formats[0]["notice"].strip()):
+        print(f"\n{notice}")
     return 0

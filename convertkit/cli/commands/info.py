@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
     parser.add_argument("--stats", action="store_true", help="read the data too: bounds and more")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     flags.add_input_flags(parser)
-    flags.add_format_options(parser, registry, lambda format: format.reader)
+    flags.add_options(parser, registry)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.source_format,
         stats=arguments.stats,
         limits=flags.limits(arguments),
-        **flags.format_options(arguments),
+        **flags.given_options(arguments),
     )
     if arguments.json:
         print(display.as_json(facts))

@@ -1,4 +1,4 @@
-"""List the installed plugins, what each provides, and any that failed."""
+"""List the installed plugins, and any that failed."""
 
 import argparse
 from dataclasses import asdict

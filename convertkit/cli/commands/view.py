@@ -1,7 +1,8 @@
 """Show a file in the browser.
 
 FILE is anything that convertkit reads. It is served on loopback until Ctrl-C, and nothing else is.
-From another machine, forward the port: ssh -L PORT:127.0.0.1:PORT HOST
+It takes the edits of a conversion. From another machine, forward the port:
+ssh -L PORT:127.0.0.1:PORT HOST
 """
 
 import argparse
@@ -20,7 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
     add("--frame", type=int, metavar="N", help="show one frame of a sequence, from 0")
     add("--sh-degree", type=int, metavar="N", help="show SH up to this degree")
     flags.add_input_flags(parser)
-    flags.add_format_options(parser, registry, lambda format: format.reader or format.viewer)
+    flags.add_edits(parser, registry)
+    flags.add_options(parser, registry)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -35,10 +37,11 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.source_format,
             port=arguments.port,
             frame=arguments.frame,
+            edits=arguments.edits,
             sh_degree=arguments.sh_degree,
             limits=flags.limits(arguments),
             progress=progress,
-            **flags.format_options(arguments),
+            **flags.given_options(arguments),
         )
     with viewing:
         display.print_warnings(viewing.report, losses_too=True)

@@ -1,8 +1,8 @@
 """Tells the user what a search reached, and what it gave up to get there."""
 
 from convertkit.model.cloud.fit import sh_bands
+from convertkit.pipeline.budget.scale import Scale
 from convertkit.pipeline.budget.trials import Trial, Trials
-from convertkit.pipeline.scale import Scale
 from convertkit.report import Report
 
 _POOR_PSNR = 28.0
@@ -11,8 +11,8 @@ _POOR_PSNR = 28.0
 
 def report_outcome(chosen: Trial, trials: Trials, scale: Scale, report: Report) -> None:
     mix, degree = chosen.mix, trials.sh_degrees[-1]
-    how = "merged into their neighbours" if trials.thinning_edit == "decimate" else "left out"
-    report.add("dropped", "splats", f"splats {how} to meet the target", trials.count - mix.count)
+    message = f"splats {trials.thinner.fate} to meet the target"
+    report.add("dropped", "splats", message, trials.count - mix.count)
     if mix.sh_degree < degree:
         bands = sh_bands(mix.sh_degree + 1, degree)
         report.add("dropped", "sh", f"{bands} (view-dependent colour), to meet the target")

@@ -11,11 +11,13 @@ from convertkit.pipeline.bridges import as_frames, bridge
 from convertkit.pipeline.budget.estimate import Doubles
 from convertkit.pipeline.budget.forecast import Mix, Thinning
 from convertkit.pipeline.budget.outcome import report_outcome
+from convertkit.pipeline.budget.scale import Scale
+from convertkit.pipeline.budget.thinning import THINNERS
 from convertkit.pipeline.budget.trials import Trial, Trials, Write
 from convertkit.pipeline.delivery import Staged
-from convertkit.pipeline.destination import Destination, Request
+from convertkit.pipeline.destination import Destination
 from convertkit.pipeline.goal import Goal
-from convertkit.pipeline.scale import Scale
+from convertkit.pipeline.request import Request
 
 _MOST_TRIALS = 14
 _MOST_COUNTS = 8
@@ -31,13 +33,15 @@ _REFIT_BELOW = 0.3
 
 def meet_goal(model: Model, request: Request, destination: Destination, write: Write) -> Staged:
     """Stage the best output that meets the request's goal, and report how it was reached."""
-    goal, job, scale = destination.goal, destination.job, Scale.of(destination.format)
+    goal, scope, scale = destination.goal, destination.scope, Scale.of(destination.format)
     assert goal
     takes_clips = "sequence" in destination.kinds
-    scene = bridge(model, ("cloud", "sequence") if takes_clips else ("cloud",), job)
-    degree = min(as_frames(scene, job)[0].sh_degree, job.holds(destination.format).sh_degree)
+    scene = bridge(model, ("cloud", "sequence") if takes_clips else ("cloud",), scope)
+    holds = scope.holds(destination.format)
+    scene = THINNERS[scene.kind].prepare(scene, holds, scope.report)
+    degree = min(as_frames(scene, scope)[0].sh_degree, holds.sh_degree)
     keeps_sh = request.strict or request.sh_degree is not None
-    trials = Trials(scene, [degree] if keeps_sh else [*range(degree + 1)], scale, write, job)
+    trials = Trials(scene, [degree] if keeps_sh else [*range(degree + 1)], scale, write, scope)
 
     mix: Mix | None = Mix(trials.count, False, degree, scale.usual)
     while mix and len(trials.done) < _MOST_TRIALS:
@@ -57,8 +61,8 @@ def meet_goal(model: Model, request: Request, destination: Destination, write: W
             destination.output.name,
         )
     staged, notes = trials.staged(best.mix)
-    job.report.absorb(notes)
-    report_outcome(best, trials, scale, job.report)
+    scope.report.absorb(notes)
+    report_outcome(best, trials, scale, scope.report)
     return staged
 
 
@@ -102,7 +106,7 @@ def _most_promising_count(
     precisions = scale.precisions[:: len(scale.precisions) // 50 + 1]
     # A refit is too slow to spend on a guess, so a quick merge is written first.
     is_informed = any(trial.mix.count < trials.count for trial in trials.done)
-    refit_below = _REFIT_BELOW * trials.count if trials.can_refit and is_informed else 0
+    refit_below = _REFIT_BELOW * trials.count if trials.thinner.can_refit and is_informed else 0
 
     def among(counts: Doubles, degrees: list[int]) -> tuple[Mix, float]:
         whole = np.unique(np.rint(counts).clip(1, trials.count)).astype(int).tolist()

@@ -7,11 +7,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit import GaussianCloud, TemporalCloud
+from convertkit import CloudSequence, GaussianCloud, TemporalCloud
+from convertkit.detail import greatest, most_prominent, prominence
 from convertkit.model import Model
 from convertkit.plugin import Context
 from convertkit_plugins.edits.marks import markable
-from convertkit_plugins.edits.prominence import greatest, prominence
 from convertkit_plugins.edits.selection import by_blocks, choose
 
 Budget = Callable[[int], int]
@@ -39,12 +39,13 @@ def keep_most_important(splats: Model, budget: Budget, context: Context) -> Mode
 
         return choose(splats, lambda cloud: survivors(cloud, budget(len(cloud))), context)
 
-    def best(scores: NDArray[np.float32]) -> NDArray[np.bool_]:
-        return greatest(scores, budget(len(scores)))
+    # Rendering every frame many times would take too long, so a moving scene goes by prominence.
+    if isinstance(splats, CloudSequence):
+        return most_prominent(splats, budget)
+    assert isinstance(splats, TemporalCloud)
+    seconds_shown = np.minimum(2.5 * splats.lifetimes, splats.duration)
 
-    # Rendering every frame many times would take too long, so a clip goes by prominence.
-    measure = by_blocks(prominence)
-    if isinstance(splats, TemporalCloud):
-        seconds_shown = np.minimum(2.5 * splats.lifetimes, splats.duration)
-        return choose(splats, lambda cloud: best(measure(cloud) * seconds_shown), context)
-    return choose(splats, measure, context, over_frames=np.add, decide=best)
+    def best(cloud: GaussianCloud) -> NDArray[np.bool_]:
+        return greatest(by_blocks(prominence)(cloud) * seconds_shown, budget(len(cloud)))
+
+    return choose(splats, best, context)

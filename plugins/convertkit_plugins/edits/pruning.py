@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import GaussianCloud
+from convertkit.detail import greatest, prominence
 from convertkit.rendering import Framing, View, inside_views
 from convertkit.runtime import task, thread_map
 from convertkit_plugins.edits.contribution import removal_costs
-from convertkit_plugins.edits.prominence import greatest, prominence
 from convertkit_plugins.edits.selection import by_blocks
 
 _KEPT_EACH_ROUND = 0.94

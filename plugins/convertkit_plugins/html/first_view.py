@@ -1,12 +1,12 @@
 """The settings that tell a page where its subject is, and where the camera starts."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import CloudSequence, GaussianCloud
+from convertkit.plugin import Options
 from convertkit.rendering import Framing, inside_views
 from convertkit.rendering import options as camera
 
@@ -19,15 +19,14 @@ _ROOM_FOV = 70
 _ROOM_AZIMUTHS = range(-165, 181, 15)
 
 
-def view_settings(
-    scene: GaussianCloud | CloudSequence, options: Mapping[str, Any]
-) -> dict[str, Any]:
+def view_settings(scene: GaussianCloud | CloudSequence, options: Options) -> dict[str, Any]:
     """`view`, `subject` and `origin`, as types.d.ts describes them."""
     framing = Framing.of(scene, options["up"])
     view = {option.name: options[option.name] for option in (camera.UP, *camera.VIEW)}
     placed = view["target"] is not None or view["distance"] is not None
     if not placed and options["navigation"] != "orbit":
-        view |= _from_inside(scene if isinstance(scene, GaussianCloud) else scene[0], framing, view)
+        inside = _from_inside(scene if isinstance(scene, GaussianCloud) else scene[0], framing)
+        view |= {name: value for name, value in inside.items() if not options.given(name)}
     view["navigation"] = options["navigation"] or view.get("navigation", "orbit")
     view["target"] = view["target"] or framing.center.tolist()
     is_far = np.linalg.norm(framing.center) > _FAR_RADII * framing.radius
@@ -44,21 +43,18 @@ def view_settings(
     }
 
 
-def _from_inside(cloud: GaussianCloud, framing: Framing, view: Mapping[str, Any]) -> dict[str, Any]:
-    """The view from an open spot, if the scene is a room. Angles that the user chose are kept."""
+def _from_inside(cloud: GaussianCloud, framing: Framing) -> dict[str, Any]:
+    """The view from an open spot, if the scene is a room."""
     if not (views := inside_views(cloud, framing)):
         return {}
     spot = views[0].eye
     nearest, near = np.percentile(np.linalg.norm(framing.points - spot, axis=1), [0.25, 2])
     if nearest < _HOLLOW * near:
         return {}
-    angles = {
-        camera.AZIMUTH: _deepest_azimuth(framing, spot),
-        camera.ELEVATION: 0,
-        camera.FOV: _ROOM_FOV,
-    }
     return {
-        **{each.name: angle for each, angle in angles.items() if view[each.name] == each.default},
+        "azimuth": _deepest_azimuth(framing, spot),
+        "elevation": 0,
+        "fov": _ROOM_FOV,
         # The target is close ahead, so that the camera stays in the room however it is turned.
         "target": spot.tolist(),
         "distance": framing.radius / 20,

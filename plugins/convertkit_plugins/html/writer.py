@@ -38,7 +38,6 @@ def write(scene: Scene, sink: Sink, context: Context) -> None:
     scene = _as_shown(scene, context)
     view = view_settings(_overview(scene) if isinstance(scene, TiledScene) else scene, options)
     data = _contents(scene, sink, context)
-    _warn_of_idle_options(data, context)
 
     embedded = {} if options["beside"] else data.files
     urls = dict(data.addresses)
@@ -112,15 +111,6 @@ def _contents(scene: Scene, sink: Sink, context: Context) -> Contents:
     if isinstance(scene, CloudSequence):
         return contents.clip(scene, context)
     return contents.still(scene, context)
-
-
-def _warn_of_idle_options(data: Contents, context: Context) -> None:
-    options, report = context.options, context.report
-    if options["budget"] is not None and data.entry != "tree":
-        report.add("warning", "options", "--html-budget has no effect unless a tree is streamed")
-    if options["quality"] is not None and (options["url"] or "splat" in data.files):
-        message = "--html-quality has no effect with --html-url or --html-data splat"
-        report.add("warning", "options", message)
 
 
 def _beside(sink: Sink, suffix: str) -> tuple[Sink, str]:

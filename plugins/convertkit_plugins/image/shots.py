@@ -14,6 +14,7 @@ from convertkit.rendering import options as common
 
 _DEFAULT_SIZE, _PLANS_SIZE = (1920, 1080), (1920, 720)
 _ORBIT = (common.AZIMUTH, common.ELEVATION, common.DISTANCE)
+_AIM = (common.TARGET, common.FOV)
 
 
 @dataclass(frozen=True)
@@ -44,14 +45,14 @@ def _refuse_clashes(context: Context) -> None:
     options = context.options
     if options["camera"] is not None and options["cameras"] is None:
         raise UsageError("--image-camera needs --image-cameras, the file to take it from")
-    orbit = [each.name for each in _ORBIT if options[each.name] != each.default]
-    aim = [each.name for each in (common.TARGET, common.FOV) if options[each.name] != each.default]
-    eye = ["eye"] if options["eye"] else []
-    cameras = ["cameras"] if options["cameras"] else []
+    orbit = [each.name for each in _ORBIT if options.given(each.name)]
+    aim = [each.shared_as or each.name for each in _AIM if options.given(each.name)]
+    eye = ["image-eye"] if options["eye"] else []
+    cameras = ["image-cameras"] if options["cameras"] else []
     rivals = {"plans": orbit + aim + eye + cameras, "cameras": orbit + aim + eye, "eye": orbit}
     for name, others in rivals.items():
         if options[name] and others:
-            raise UsageError(f"--image-{name} and --image-{others[0]} both set the view; give one")
+            raise UsageError(f"--image-{name} and --{others[0]} both set the view; give one")
 
 
 def _chosen_view(framing: Framing, context: Context) -> View:
@@ -67,7 +68,7 @@ def _chosen_view(framing: Framing, context: Context) -> View:
         _report_camera(orbit | {"look-at": target, "fov": fov}, framing.radius, context)
         return view
     if np.array_equal(options["eye"], target):
-        raise UsageError("--image-eye is the point that it looks at; give another --image-target")
+        raise UsageError("--image-eye is the point that it looks at; give another --look-at")
     _report_camera(
         {"image-eye": options["eye"], "look-at": target, "fov": fov}, framing.radius, context
     )

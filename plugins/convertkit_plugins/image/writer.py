@@ -5,7 +5,7 @@ from PIL import Image
 from convertkit import CloudSequence, GaussianCloud, UnsupportedError, UsageError
 from convertkit.plugin import NUMBER_FIELD, Context, Sink
 from convertkit.rendering import Framing, files, render_rgba
-from convertkit.rendering.options import BLACK
+from convertkit.rendering.options import BLACK, PICTURE_QUALITY
 from convertkit.runtime import thread_map
 from convertkit_plugins.image.plans import plans
 from convertkit_plugins.image.shots import Shot, plan_shots
@@ -24,6 +24,7 @@ def write(scene: GaussianCloud | CloudSequence, sink: Sink, context: Context) ->
     sinks = _sinks(sink, shots, file_type)
     for each in sinks:
         each.local_path()  # A file that is in the way is refused now, not after an hour.
+    quality = PICTURE_QUALITY if file_type == "png" else context.options["quality"]
     still = frames[0] if len(frames) == 1 else None
 
     def take(index: int) -> None:
@@ -34,7 +35,7 @@ def write(scene: GaussianCloud | CloudSequence, sink: Sink, context: Context) ->
         else:
             picture = Image.fromarray(render_rgba(cloud, shot.view, background))
             picture = picture.convert("RGB") if background[3] == 1 else picture
-        files.save(picture, sinks[index], file_type, context.options["quality"])
+        files.save(picture, sinks[index], file_type, quality)
 
     list(thread_map(take, range(len(shots)), "rendering" if len(shots) > 1 else None))
 

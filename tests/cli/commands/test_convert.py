@@ -78,7 +78,7 @@ def test_nothing_is_replaced_without_force(cli, folder):
         ("in.ply out.ply --sh-degree 5", 2, "0 to 4"),
         ("in.ply out.ply --threads 0", 2, "at least 1"),
         ("in.ply out.ply --limit splat=1", 2, "NAME=N"),
-        ("in.ply out.ply --forc", 2, "unrecognized"),
+        ("in.ply out.ply --forc", 2, "did you mean --force?"),
         ("in.ply out.spz --spz-version 9", 2, "choose from"),
         ("gone.ply out.ply", 1, "gone.ply: cannot be read"),
         ("junk.bin out.ply", 1, "junk.bin: not a splat"),
@@ -92,10 +92,6 @@ def test_a_mistake_gets_one_line(words, status, message, cli, folder):
     assert (result.status, result.out) == (status, "")
     assert message in result.err
     assert result.err.count("\n") == 1
-
-
-def test_an_option_of_another_format_gets_a_warning(cli):
-    assert "--spz-version has no effect" in cli("in.ply", "out.ply", "--spz-version", "2").err
 
 
 def test_content_decides_before_the_name(cli, folder):

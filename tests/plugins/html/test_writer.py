@@ -182,8 +182,7 @@ def test_a_page_meets_a_target_size(tmp_path, is_clip):
     assert usual - 30_000 < (tmp_path / "b.html").stat().st_size <= usual - 15_000
 
 
-def test_options_that_do_not_apply_are_named(tmp_path):
+def test_options_that_do_not_apply_are_refused(tmp_path):
     options = {"html_data": "splat", "html_quality": 10, "html_budget": 5000}
-    report = convertkit.write(random_cloud(), tmp_path / "a.html", **options)
-    flags = [note.message.split()[0] for note in report.notes if note.kind == "warning"]
-    assert flags == ["--html-budget", "--html-quality"]
+    with pytest.raises(convertkit.UsageError, match="--html-quality and --html-budget would have"):
+        convertkit.write(random_cloud(), tmp_path / "a.html", **options)

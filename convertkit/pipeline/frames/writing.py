@@ -6,7 +6,7 @@ from itertools import count, takewhile
 from convertkit.errors import InputError, OutputError, UsageError
 from convertkit.limits import Limits
 from convertkit.model import CloudSequence
-from convertkit.pipeline.frame_index import INDEX_NAME, index_bytes, read_index
+from convertkit.pipeline.frames.index import INDEX_NAME, index_bytes, read_index
 from convertkit.plugin import INTERRUPTED, NUMBER_FIELD, Sink
 from convertkit.report import Report
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from convertkit.errors import UnsupportedError
 from convertkit.model import CloudSequence, GaussianCloud, Model
 from convertkit.model.kinds import behaviour_of
-from convertkit.pipeline.job import Job
+from convertkit.pipeline.scope import Scope
 from convertkit.plugin import Context, Kind, Option
 from convertkit.plugin.guard import resolve
 from convertkit.plugin.photos import WITH_SCENE
@@ -43,25 +43,25 @@ BRIDGES = (
     Bridge(
         "cameras",
         "cloud",
-        "convertkit.pipeline.diagram:diagram_of_cameras",
+        "convertkit.pipeline.bridges.diagram:diagram_of_cameras",
         (WITH_SCENE,),
         for_pictures=True,
     ),
-    Bridge("cameras", "cloud", "convertkit.pipeline.points:splats_from_points"),
-    Bridge("cloud", "cameras", "convertkit.pipeline.points:points_from_splats"),
+    Bridge("cameras", "cloud", "convertkit.pipeline.bridges.points:splats_from_points"),
+    Bridge("cloud", "cameras", "convertkit.pipeline.bridges.points:points_from_splats"),
     Bridge("cloud", "tiles", "convertkit.detail.tree.bridges:cloud_to_tiles", BUILD_OPTIONS),
     Bridge("tiles", "cloud", "convertkit.detail.tree.bridges:tiles_to_cloud", (LEVEL,)),
     # Of two equally short routes the first is taken, so moving splats move wherever they can.
-    Bridge("temporal", "sequence", "convertkit.pipeline.sampling:temporal_to_frames"),
-    Bridge("temporal", "cloud", "convertkit.pipeline.sampling:temporal_to_cloud"),
-    Bridge("cloud", "temporal", "convertkit.pipeline.sampling:cloud_to_temporal"),
+    Bridge("temporal", "sequence", "convertkit.pipeline.bridges.sampling:temporal_to_frames"),
+    Bridge("temporal", "cloud", "convertkit.pipeline.bridges.sampling:temporal_to_cloud"),
+    Bridge("cloud", "temporal", "convertkit.pipeline.bridges.sampling:cloud_to_temporal"),
 )
 
 
-def bridge(model: Model, kinds: tuple[Kind, ...], job: Job, *, pictured: bool = False) -> Model:
+def bridge(model: Model, kinds: tuple[Kind, ...], scope: Scope, *, pictured: bool = False) -> Model:
     """`model` as whichever of `kinds` is fewest bridges away."""
     for step in _route(model.kind, kinds, pictured):
-        model = resolve(step.cross)(model, job.with_values_of(step.options))
+        model = resolve(step.cross)(model, scope.context(scope.settings.of_shared(step.options)))
     return model
 
 
@@ -81,23 +81,23 @@ def _route(start: Kind, goals: tuple[Kind, ...], pictured: bool) -> list[Bridge]
     )
 
 
-def as_cloud(model: Model, job: Job, *, pictured: bool = False) -> GaussianCloud:
-    cloud = bridge(model, ("cloud",), job, pictured=pictured)
+def as_cloud(model: Model, scope: Scope, *, pictured: bool = False) -> GaussianCloud:
+    cloud = bridge(model, ("cloud",), scope, pictured=pictured)
     assert isinstance(cloud, GaussianCloud)
     return cloud
 
 
-def as_frames(model: Model, job: Job) -> CloudSequence:
-    frames = bridge(model, ("sequence",), job)
+def as_frames(model: Model, scope: Scope) -> CloudSequence:
+    frames = bridge(model, ("sequence",), scope)
     assert isinstance(frames, CloudSequence)
     return frames
 
 
-def pick_frame(model: Model, frame: int, job: Job) -> GaussianCloud:
+def pick_frame(model: Model, frame: int, scope: Scope) -> GaussianCloud:
     """One frame of a moving scene. A still scene has only frame 0."""
     if not (behaviour := behaviour_of(model.kind)).has_splats:
         raise UnsupportedError(f"--frame needs a sequence, and the input holds {behaviour.noun}")
-    frames = as_frames(model, job)
+    frames = as_frames(model, scope)
     if not -len(frames) <= frame < len(frames):
         raise UnsupportedError(f"there is no frame {frame}; the frames are 0 to {len(frames) - 1}")
     return frames[frame]

@@ -3,7 +3,7 @@
 from convertkit.model import CameraSet, GaussianCloud
 from convertkit.model.cameras.frustums import frustums
 from convertkit.model.cloud import merge_clouds
-from convertkit.pipeline.points import splats_from_points
+from convertkit.pipeline.bridges.points import splats_from_points
 from convertkit.plugin import Context
 from convertkit.plugin.photos import WITH_SCENE
 

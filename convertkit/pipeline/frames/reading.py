@@ -6,59 +6,59 @@ from functools import cache
 
 from convertkit.errors import InputError
 from convertkit.model import CloudSequence, GaussianCloud
-from convertkit.pipeline.frame_index import INDEX_NAME, FrameIndex, read_index
-from convertkit.pipeline.job import Job
+from convertkit.pipeline.frames.index import INDEX_NAME, FrameIndex, read_index
 from convertkit.pipeline.recognition import best_reader, name_match
+from convertkit.pipeline.scope import Scope
 from convertkit.plugin import Format, Source
 from convertkit.storage.source import GlobSource
 from convertkit.storage.wrappers import without_compression_suffix
 
 
-def read_frames(source: Source, job: Job) -> CloudSequence:
+def read_frames(source: Source, scope: Scope, frame_format: str | None = None) -> CloudSequence:
     """The frames in a folder, glob or index: in the index's order, or else in numeric order."""
-    frame_format = job.options.get("frame-format")
     folder = source if source.is_folder else source.parent
     if not source.is_folder:
-        index = read_index(source, job.limits)
+        index = read_index(source, scope.limits)
     elif not isinstance(source, GlobSource) and INDEX_NAME in source.names():
-        index = read_index(source.child(INDEX_NAME), job.limits)
+        index = read_index(source.child(INDEX_NAME), scope.limits)
         unlisted = {*filter(_numbered_like(index.names[0]), source.names())} - {*index.names}
         message = f"frames that {INDEX_NAME} does not list were left out; a glob takes them all"
-        job.report.add("warning", "frames", message, len(unlisted))
+        scope.report.add("warning", "frames", message, len(unlisted))
     else:
-        index = FrameIndex(_listed_frames(source, frame_format, job))
+        index = FrameIndex(_listed_frames(source, frame_format, scope))
     files = {name: folder.child(name) for name in index.names}
-    for_frame = job.once_per_frame()
+    report_of = scope.report.once_per_part()
 
     @cache
     def format_of(name: str) -> str | None:
         """Found once, since a frame may load many times. None leaves it to be detected."""
-        found = best_reader(files[name], job.registry.formats.values())
+        found = best_reader(files[name], scope.registry.formats.values())
         return found.name if found and name_match(found, files[name].basename) else None
 
     def load(number: int) -> GaussianCloud:
         name = index.names[number]
-        cloud = for_frame(number).read(files[name], frame_format or format_of(name))
+        context = scope.reporting_to(report_of(number)).context()
+        cloud = context.read(files[name], frame_format or format_of(name))
         if not isinstance(cloud, GaussianCloud):
             raise InputError("is among the frames, but is not one scene", files[name].name)
         return cloud
 
-    return index.sequence(load, job.report)
+    return index.sequence(load, scope.report)
 
 
 def _numbered_like(name: str) -> Callable[[str], object]:
     return re.compile("[0-9]+".join(map(re.escape, re.split("[0-9]+", name)))).fullmatch
 
 
-def _listed_frames(folder: Source, frame_format: str | None, job: Job) -> list[str]:
+def _listed_frames(folder: Source, frame_format: str | None, scope: Scope) -> list[str]:
     stills = [
-        each for each in job.registry.formats.values() if each.reader and each.kind == "cloud"
+        each for each in scope.registry.formats.values() if each.reader and each.kind == "cloud"
     ]
     names = [name for name in folder.names() if not name.startswith(".")]
     if not isinstance(folder, GlobSource):
         plain = {name: without_compression_suffix(name) for name in names}
         known = [name for name in names if any(name_match(each, plain[name]) for each in stills)]
-        names = known or (names if frame_format else _scene_folders(folder, names, job))
+        names = known or (names if frame_format else _scene_folders(folder, names, scope))
         suffixes = sorted({name.rpartition(".")[2].lower() for name in known})
         if len(suffixes) > 1:
             raise InputError(
@@ -70,10 +70,10 @@ def _listed_frames(folder: Source, frame_format: str | None, job: Job) -> list[s
     return sorted(names, key=numeric_order)
 
 
-def _scene_folders(folder: Source, names: list[str], job: Job) -> list[str]:
+def _scene_folders(folder: Source, names: list[str], scope: Scope) -> list[str]:
     """The subfolders that each hold one scene, as unbundled SOG frames do."""
     folders = [name for name in names if folder.child(name).is_folder]
-    known = job.registry.formats.values()
+    known = scope.registry.formats.values()
     formats = {name: best_reader(folder.child(name), known) for name in folders}
     return [name for name, format in formats.items() if format and format.kind == "cloud"]
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from convertkit.pipeline.settings import flag
+from convertkit.pipeline.values import flag
 from convertkit.plugin import Format
 
 _STEPS = 400

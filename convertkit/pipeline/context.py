@@ -1,0 +1,130 @@
+"""The context that a plugin is handed, and the scope that a call of the API starts with."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from convertkit.limits import Limits
+from convertkit.model import CloudSequence, GaussianCloud, Model
+from convertkit.model.base import Stored
+from convertkit.model.behaviour import Order
+from convertkit.model.cloud import without_invalid
+from convertkit.pipeline.bridges import bridge
+from convertkit.pipeline.ordering import Ordering
+from convertkit.pipeline.reading import inspect, read_model
+from convertkit.pipeline.scope import Scope
+from convertkit.pipeline.settings import Settings
+from convertkit.pipeline.writing import write_model
+from convertkit.plugin import Capabilities, Context, Kind, Options, Sink, Source
+from convertkit.plugin.registry import installed
+from convertkit.report import Report
+from convertkit.runtime.parallel import using_threads
+from convertkit.runtime.progress import Progress, watched_by
+from convertkit.storage.opening import Location, open_output
+
+if TYPE_CHECKING:
+    from convertkit.detail import Effort
+
+
+class PluginContext(Context):
+    """For one call of one reader, writer, edit or bridge."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        options: Options,
+        *,
+        wanted: tuple[Kind, ...] = (),
+        later_edits: tuple[str, ...] = (),
+        ordering: Ordering | None = None,
+        embedded: list[Stored] | None = None,
+    ) -> None:
+        """A writer's order of splats is noted in `ordering`, and what it encodes in `embedded`."""
+        self.options, self.wanted, self.later_edits = options, wanted, later_edits
+        self.limits, self.report, self.output_holds = scope.limits, scope.report, scope.output_holds
+        self._scope, self._ordering, self._embedded = scope, ordering or Ordering(), embedded
+
+    def open(self, location: Location) -> Source:
+        return self._scope.open(location)
+
+    def read(
+        self,
+        source: Location | Model,
+        format: str | None = None,
+        *,
+        kind: Kind | None = None,
+        **options: Any,
+    ) -> Model:
+        scope, wanted = self._scope.fixing(options), (kind,) if kind else ()
+        if not isinstance(source, Model):
+            source, _ = read_model(self.open(source), format, wanted, scope)
+        return bridge(source, wanted, scope) if wanted else source
+
+    def inspect(self, source: Location, format: str | None = None) -> dict[str, Any]:
+        return inspect(self.open(source), format, self._scope)
+
+    def write(self, model: Model, sink: Sink, format: str, **options: Any) -> None:
+        scope = self._scope.fixing(options)
+        written = write_model(model, sink, scope.registry.format(format), scope)
+        self._ordering.add_nested(written.ordering)
+
+    def encode(self, model: Model, format: str, **options: Any) -> memoryview:
+        with open_output(None, force=True) as scratch:
+            self.write(model, scratch.sink, format, **options)
+            data = scratch.staged_source().buffer()
+        if self._embedded is not None:
+            self._embedded.append(Stored(format, self.open(data)))
+        return data
+
+    def reordered(self, order: Order, why: str) -> None:
+        self._ordering.declare(order)
+        if (order[1:] < order[:-1]).any():
+            self.report.add("reordered", "order", why)
+
+    def map_frames(
+        self, sequence: CloudSequence, change: Callable[[GaussianCloud, Context], GaussianCloud]
+    ) -> CloudSequence:
+        report_of = self.report.once_per_part()
+
+        def load(index: int) -> GaussianCloud:
+            scope = self._scope.reporting_to(report_of(index))
+            context = scope.context(self.options, wanted=self.wanted, later_edits=self.later_edits)
+            return change(sequence.load(index), context)
+
+        return replace(sequence, load=load)
+
+    def decimate(
+        self, cloud: GaussianCloud, count: int, effort: "Effort" = "refit"
+    ) -> GaussianCloud:
+        from convertkit.detail import decimate
+
+        dense = bool(self.output_holds) and all(map(_invites_dense_splats, self.output_holds))
+        valid = without_invalid(cloud, self.report)
+        return decimate(valid, count, opacity_above_one=dense, effort=effort)
+
+
+def _invites_dense_splats(holds: object) -> bool:
+    """Whether an opacity above 1 is part of the format, so that all its readers draw it.
+
+    A format that stores whatever it is given, as PLY does, would put it in a column that most
+    programs cannot read.
+    """
+    return isinstance(holds, Capabilities) and holds.opacity_above_one and not holds.invalid_splats
+
+
+@contextmanager
+def running(
+    options: Mapping[str, Any],
+    *,
+    limits: Limits | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    report: Report | None = None,
+) -> Iterator[Scope]:
+    """Set up one call of the public API. At its end, an option that nothing used is refused."""
+    registry = installed()
+    settings = Settings.of(options, registry)
+    with using_threads(threads), watched_by(progress):
+        yield Scope(registry, limits or Limits(), settings, report or Report(), PluginContext)
+    settings.refuse_unused()
