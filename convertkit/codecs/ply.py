@@ -30,11 +30,12 @@ __all__ = [
 _CLASSIC = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 _CLASSIC |= {"float": "f4", "double": "f8"}
 _TYPES = _CLASSIC | {np.dtype(code).name: code for code in _CLASSIC.values()}
+_TYPES |= {"half": "f2", "float16": "f2"}  # PLY has no such type, so it is read but never written.
 TYPE_NAMES = {code: name for name, code in _CLASSIC.items()}
 """The PLY name of each numpy type code that PLY has."""
 
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
-_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*ply[ \t]*(\r\n|\n|\r)", re.IGNORECASE)
+_START = re.compile(r"\s*ply[ \t]*(\r\n|\n|\r)", re.IGNORECASE | re.ASCII)
 
 
 @dataclass
@@ -47,7 +48,8 @@ class Element:
     """The numpy type code of each scalar property, in file order."""
     lists: list[str] = field(default_factory=list)
     """The names of the list properties, which are not read."""
-    declarations: list[str] = field(default_factory=list)
+    declarations: list[list[str]] = field(default_factory=list)
+    """The words that give the type of each property, scalar or list, in file order."""
 
     def dtype(self, byte_order: str = "<") -> np.dtype[np.void]:
         return np.dtype([(name, byte_order + code) for name, code in self.columns.items()])
@@ -64,12 +66,12 @@ class Header:
 
 def read_header(source: Source, limits: Limits) -> Header:
     """Parse the header, and refuse at once a body too short for it."""
-    start = _START.match(source.head)
+    start = _START.match(source.head_text)
     if not start:
         raise InputError("not a PLY file: it does not start with the line 'ply'")
     # A binary body may begin with a line feed, so a lone CR ends the header only in a file whose
     # lines all end that way.
-    newline = rb"\r" if start[1] == b"\r" else rb"(?:\r?\n|\Z)"
+    newline = rb"\r" if start[1] == "\r" else rb"(?:\r?\n|\Z)"
     end_line = re.compile(rb"[\r\n][ \t]*end_header[ \t]*" + newline, re.IGNORECASE)
     data = source.head
     while not (end := end_line.search(data)) or end.end() == len(data) < source.size:
@@ -79,7 +81,8 @@ def read_header(source: Source, limits: Limits) -> Header:
         data = source.read(0, 4 * len(data))
     limits.check("header_bytes", end.end())
     header = Header(end.end())
-    for number, line in enumerate(data[start.end() : end.start()].splitlines(), 2):
+    lines_at = data.index(first_line := start[0].encode()) + len(first_line)
+    for number, line in enumerate(data[lines_at : end.start()].splitlines(), 2):
         text = line.decode("utf-8", "backslashreplace").strip()
         try:
             _parse_line(text, header)
@@ -108,13 +111,15 @@ def _parse_line(text: str, header: Header) -> None:
                 raise InputError(f"the PLY header declares the column {name!r} twice")
             types = [word.lower() for word in types]
             match types:
+                case [scalar] if scalar not in _TYPES and scalar != "list":
+                    raise InputError(f"the column {name!r:.60} has the unknown type {scalar!r:.40}")
                 case [scalar]:
                     element.columns[name] = _TYPES[scalar]
                 case ["list", length, item] if _TYPES[length][0] != "f" and item in _TYPES:
                     element.lists.append(name)
                 case _:
                     raise ValueError(text)
-            element.declarations.append(f"property {' '.join(types)} c{len(element.declarations)}")
+            element.declarations.append(types)
         case _:
             raise ValueError(text)
 
@@ -182,9 +187,15 @@ def _read_ragged(source: Source, header: Header, elements: list[Element]) -> NDA
 
     # plyfile takes only a tidy ASCII header, so it is given one with neutral names.
     lines = ["ply", f"format {header.encoding} 1.0"]
+    # It has no half floats either. In a binary body, a short fetches the same 16 bits.
+    is_text = header.encoding == "ascii"
+    half = "float" if is_text else "ushort"
     for number, element in enumerate(elements):
         if element.declarations:
-            lines += [f"element e{number} {element.count}", *element.declarations]
+            lines.append(f"element e{number} {element.count}")
+            for index, words in enumerate(element.declarations):
+                types = " ".join(half if _TYPES.get(word) == "f2" else word for word in words)
+                lines.append(f"property {types} c{index}")
     tidy = "\n".join([*lines, "end_header", ""]).encode()
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -192,10 +203,12 @@ def _read_ragged(source: Source, header: Header, elements: list[Element]) -> NDA
     except (PlyParseError, ValueError, OverflowError) as error:
         raise InputError(f"the PLY body does not match its header: {error}") from error
     wanted = elements[-1]
-    scalars = [line.split()[-1] for line in wanted.declarations if " list " not in line]
+    scalars = [f"c{index}" for index, words in enumerate(wanted.declarations) if len(words) == 1]
     rows = allocate(wanted.count, wanted.dtype("="))
     for name, neutral in zip(wanted.columns, scalars, strict=True):
-        rows[name] = table[neutral]
+        column = table[neutral]
+        is_bits = wanted.columns[name] == "f2" and not is_text
+        rows[name] = column.astype(np.uint16).view(np.float16) if is_bits else column
     return rows
 
 

@@ -9,9 +9,9 @@ _LONG_HEADER_BYTES = 1 << 20
 
 def _is_compressed_ply(source: Source) -> int:
     """2, which outbids the plain PLY reader."""
-    head = source.head.lower()
-    if not re.match(rb"(\xef\xbb\xbf)?\s*ply\s", head):
+    if not re.match(r"\s*ply\s", source.head_text, re.IGNORECASE):
         return 0
+    head = source.head.lower()
     if b"end_header" not in head:
         head = source.read(0, _LONG_HEADER_BYTES).lower()
     return 2 if re.search(rb"[\r\n][ \t]*property[ \t]+\w+[ \t]+packed_position\s", head) else 0
@@ -23,7 +23,13 @@ COMPRESSED_PLY = Format(
     patterns=("*.compressed.ply",),
     sniff=_is_compressed_ply,
     holds=Capabilities(
-        sh_degree=3, render_modes=("plain", "antialiased", "2dgs"), origin=True, comments=True
+        sh_degree=3,
+        render_modes=("plain", "antialiased", "2dgs"),
+        origin=True,
+        axes=True,
+        place=True,
+        credit=True,
+        comments=True,
     ),
     options=(
         Option(

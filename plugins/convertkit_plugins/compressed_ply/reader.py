@@ -31,7 +31,7 @@ def inspect(source: Source, context: Context) -> dict[str, Any]:
         "count": layout.count,
         "sh_degree": layout.sh_degree,
         "render_mode": comments.render_mode,
-        **({"origin": list(comments.origin)} if any(comments.origin) else {}),
+        **comments.space.describe(),
         "comments": list(comments.others),
     }
 
@@ -79,7 +79,7 @@ def read(source: Source, context: Context) -> GaussianCloud:
         decode,
         all_valid=bool((np.abs([low, high]) < 1e30).all()),
         render_mode=comments.render_mode,
-        origin=comments.origin,
+        space=comments.space,
         comments=comments.others,
     )
 

@@ -9,6 +9,7 @@ from convertkit import GaussianCloud, InputError
 from convertkit.codecs.typed_json import checked
 from convertkit.detail.tree import as_requested
 from convertkit.maths import Similarity
+from convertkit.model import Place, Space
 from convertkit.model.cloud import transform_cloud
 from convertkit.model.tiles import TiledScene
 from convertkit.plugin import Context, Source
@@ -25,15 +26,11 @@ def read(source: Source, context: Context) -> TiledScene | GaussianCloud:
     scene, report = opened.scene(), context.report
     if any(survey.shift) or survey.scale != (1, 1, 1):
         report.add("dropped", "metadata", "'shift' and 'scale', whose meaning is not published")
-    origin, comments = survey.offset, (f"crs EPSG:{survey.epsg}",) if survey.epsg else ()
-    if survey.epsg:
-        hint = f"to keep its place on the globe, add --lcc-axes unchanged --crs EPSG:{survey.epsg}"
-        report.add("info", "crs", f"the scan is georeferenced; {hint}")
+    space = _space(survey)
     if context.options["axes"] == "upright":
-        scene, origin = _upright(scene), tuple(_UPRIGHT.apply(origin) + 0.0)
-    scene = scene.map_contents(
-        lambda content, _: content.map(lambda each: each.replace(origin=origin, comments=comments))
-    )
+        scene = _upright(scene)
+        space = space.following(_UPRIGHT).replace(origin=tuple(_UPRIGHT.apply(space.origin)))
+    scene = scene.map_space(lambda own: space.replace(credit=own.credit))
     return as_requested(scene, context)
 
 
@@ -44,8 +41,13 @@ def inspect(source: Source, context: Context) -> dict[str, Any]:
         "version": None if survey.version is None else str(survey.version)[:20],
         **scene.describe_tree(context.options["level"] or 0),
         "sh_degree": opened.sh_degree if isinstance(opened, Grid) else scene.template.sh_degree,
-        **({"crs": f"EPSG:{survey.epsg}"} if survey.epsg else {}),
+        **_space(survey).describe(),
     }
+
+
+def _space(survey: Survey) -> Space:
+    place = Place.projected(f"EPSG:{survey.epsg}") if survey.epsg else None
+    return Space(up="z", meters_per_unit=1, origin=survey.offset, place=place)
 
 
 def _open(source: Source, context: Context) -> tuple[Grid | Tree, Survey]:

@@ -8,7 +8,7 @@ from convertkit.plugin import Capabilities, Format, Option, Source, hookimpl
 
 
 def _is_ply(source: Source) -> bool:
-    return re.match(rb"(\xef\xbb\xbf)?\s*ply[ \t]*[\r\n]", source.head, re.IGNORECASE) is not None
+    return re.match(r"\s*ply[ \t]*[\r\n]", source.head_text, re.IGNORECASE) is not None
 
 
 def _time_range(text: str) -> tuple[float, float]:
@@ -23,6 +23,9 @@ def _holds(options: Mapping[str, Any]) -> Capabilities:
         sh_degree=4 if free else 3,
         render_modes=("plain", "antialiased", "2dgs"),
         origin=True,
+        axes=True,
+        place=True,
+        credit=True,
         comments=True,
         extra_columns=free,
         trainer_columns=free,

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from convertkit import CameraSet, InputError
 from convertkit.codecs.ply import Element, header_bytes, read_header, read_rows
+from convertkit.codecs.ply_comments import parse_comments, space_comments
 from convertkit.model.cameras import Points, report_dropped
 from convertkit.plugin import Context, Sink, Source
 from convertkit.runtime import allocate, blocks, map_blocks
@@ -25,7 +26,7 @@ def read(source: Source, context: Context) -> CameraSet:
         raise InputError("the PLY has no 'vertex' element with the columns x, y and z")
     context.limits.check("splats", vertex.count)
     color = next((each for each in _COLOR_SPELLINGS if names.keys() >= set(each)), ())
-    rows = read_rows(source, header, "vertex")
+    rows, space = read_rows(source, header, "vertex"), parse_comments(header.comments).space
     positions = allocate((len(rows), 3), np.float64)
     colors = allocate((len(rows), 3), np.uint8)
     channels = [rows[names[name]] for name in color]
@@ -34,6 +35,8 @@ def read(source: Source, context: Context) -> CameraSet:
     def convert(block: slice) -> None:
         for axis, name in enumerate(_POSITION):
             positions[block, axis] = rows[names[name]][block]
+            if space.origin[axis]:
+                positions[block, axis] += space.origin[axis]
             values = np.nan_to_num(channels[axis][block] * gain) if channels else _GREY
             colors[block, axis] = np.rint(np.clip(values, 0, 255))
 
@@ -42,7 +45,9 @@ def read(source: Source, context: Context) -> CameraSet:
     others = [own for name, own in names.items() if name not in (*_POSITION, *color)]
     if used := [name for name in others if rows[name].any()]:
         context.report.add("dropped", "extras", f"the points' columns {', '.join(used)}")
-    return CameraSet(points=Points(positions=positions, colors=colors))
+    return CameraSet(
+        points=Points(positions=positions, colors=colors), space=space.replace(origin=(0, 0, 0))
+    )
 
 
 def _full_scale(channels: list[NDArray[Any]]) -> int:
@@ -65,7 +70,7 @@ def write(cameras: CameraSet, sink: Sink, context: Context) -> None:
     columns = dict.fromkeys(_POSITION, "f4" if single else "f8") | dict.fromkeys(_COLOR, "u1")
     vertex = Element("vertex", len(points), columns)
     with sink.open() as file:
-        file.write(header_bytes([vertex]))
+        file.write(header_bytes([vertex], space_comments(cameras.space)))
         for block in blocks(len(points)):
             rows = np.empty(block.stop - block.start, vertex.dtype())
             for axis in range(3):

@@ -34,7 +34,7 @@ def inspect(source: Source, context: Context) -> dict[str, Any]:
         "encoding": header.encoding,
         "extra_columns": list(extras),
         **({"layout": layout, "holds_motion": trainers.holds_motion(extras)} if layout else {}),
-        **({"origin": list(comments.origin)} if any(comments.origin) else {}),
+        **comments.space.describe(),
         "comments": list(comments.others),
     }
 
@@ -75,7 +75,7 @@ def read_still(source: Source, context: Context) -> GaussianCloud:
         sh_rest=floats(rows, columns.rest).reshape(len(rows), 3, len(columns.rest) // 3),
         extras=_extras(rows, columns),
         render_mode="2dgs" if len(columns.scale) == 2 else comments.render_mode,
-        origin=tuple(shift + comments.origin),
+        space=comments.space.replace(origin=tuple(shift + comments.space.origin)),
         comments=comments.others,
     )
     if activated:

@@ -6,12 +6,16 @@ from typing import Any
 from convertkit.plugin import Capabilities, Format, Option, QualityScale, hookimpl
 
 MAGIC = b"SP4D"
+SPACE_KEY = "convertkit"
+"""The header's key for up, unit and credit. The reference ignores keys that it does not know."""
 USUAL_QUALITY = 50
 
 
 def _holds(options: Mapping[str, Any]) -> Capabilities:
     # To drop an invalid splat from one frame would renumber the rest, so the writer hides it.
-    return Capabilities(invalid_splats=True, tracked_frames=options["order"] == "compact")
+    return Capabilities(
+        invalid_splats=True, axes=True, credit=True, tracked_frames=options["order"] == "compact"
+    )
 
 
 SPLAT4D = Format(

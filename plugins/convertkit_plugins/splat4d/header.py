@@ -9,8 +9,9 @@ import msgspec
 
 from convertkit import InputError, Limits
 from convertkit.codecs.typed_json import parse_json
+from convertkit.model import Space
 from convertkit.plugin import Source
-from convertkit_plugins.splat4d import MAGIC
+from convertkit_plugins.splat4d import MAGIC, SPACE_KEY
 from convertkit_plugins.splat4d.schema import Needed, typed
 
 VERSION = 1
@@ -49,6 +50,7 @@ class Header:
     static: Span
     gops: list[Gop]
     size: int
+    space: Space
     document: dict[str, Any]
 
 
@@ -89,6 +91,7 @@ def read_header(source: Source, limits: Limits) -> Header:
         static=Span(needed.static_section.offset, needed.static_section.len),
         gops=_gops(needed),
         size=PREAMBLE.size + length,
+        space=Space.from_json(document.get(SPACE_KEY, {})),
         document=document,
     )
 

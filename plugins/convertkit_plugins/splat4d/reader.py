@@ -56,6 +56,7 @@ def inspect(source: Source, context: Context) -> dict[str, Any]:
         "gop": len(header.gops[0].frames),
         "static_bytes": header.static.length,
         "denoised": document.get("denoised") is True,
+        **header.space.describe(),
     }
     with suppress(InputError):  # Decoding needs neither; `check` says what is wrong with them.
         summary = typed(document, Summary)
@@ -181,6 +182,7 @@ class Clip:
             rotations=arrays[ROTATION],
             opacity_logits=arrays[OPACITY][:, 0],
             sh_dc=arrays[COLOR],
+            space=self.header.space,
         )
 
     def _over_base(self, attribute: Attribute, bins: Bins) -> Floats:

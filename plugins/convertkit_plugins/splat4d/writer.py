@@ -1,5 +1,6 @@
 """Writes `.splat4d`: surveys the clip, then encodes, proves and writes a section at a time."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
@@ -10,7 +11,7 @@ import numpy as np
 from convertkit import CloudSequence, UnsupportedError
 from convertkit.plugin import Context, Sink
 from convertkit.runtime import take_rows
-from convertkit_plugins.splat4d import bases, ordering
+from convertkit_plugins.splat4d import SPACE_KEY, bases, ordering
 from convertkit_plugins.splat4d.compression import make_streams, padded
 from convertkit_plugins.splat4d.header import header_bytes
 from convertkit_plugins.splat4d.layout import (
@@ -60,6 +61,7 @@ class Encoder:
     def __init__(self, sequence: CloudSequence, context: Context) -> None:
         self._options = options = context.options
         self._fps = options["fps"] or sequence.fps
+        self._space = sequence.space.as_json()
         frames, gop = range(len(sequence)), options["gop"]
         self._gops = [frames[start : start + gop] for start in frames[::gop]]
         self.survey = survey = Survey()
@@ -155,10 +157,9 @@ class Encoder:
         values = sum(len(rows) * each.channels for each, rows in self.proof.dynamic.items())
         longest = 2 * VIEWER_PROBE_BYTES + 5 * values * len(self._gops[0]) if values else 2
         lengths = [len(self._static), *[longest] * len(self._gops)]
+        furthest_start = 200 * (10 + len(lengths)) + len(json.dumps(self._space))
         unsettled_steps = 32
-        return (
-            len(header_bytes(self.document(200 * (10 + len(lengths)), lengths))) + unsettled_steps
-        )
+        return len(header_bytes(self.document(furthest_start, lengths))) + unsettled_steps
 
     def document(self, header_size: int, lengths: list[int]) -> dict[str, Any]:
         """The header, for sections of these lengths."""
@@ -184,6 +185,7 @@ class Encoder:
             "groups": self._groups,
             "aabb": [_short(value) for value in self.survey.box],
             "denoised": options["denoise-colors"],
+            **({SPACE_KEY: self._space} if self._space else {}),
             "static_section": static,
             "gops": [
                 span

@@ -63,6 +63,10 @@ def test_a_survey_offset_becomes_the_origin(tmp_path):
     np.testing.assert_array_equal(kept.positions[0], [1, 2, 0.5])
     assert convertkit.read(scan).origin == (689605.68, -565.62, 5338780.53)
     assert convertkit.info(scan)["crs"] == "EPSG:32632"
+    for cloud, up in ((kept, "z"), (convertkit.read(scan), "-y")):
+        surveyed = cloud.space.place.to_frame.apply(cloud.positions[0] + np.array(cloud.origin))
+        np.testing.assert_allclose(surveyed, [689606.68, 5338782.53, 566.12], rtol=0, atol=1e-6)
+        assert cloud.space.up == up
 
 
 def with_version(name, version, folder):

@@ -10,7 +10,7 @@ from tests.support.clouds import assert_identical, notes, random_cloud, with_val
 
 # The first byte of the body is a line feed.
 BASE = with_value(random_cloud(), "positions", (0, 0), np.frombuffer(b"\n\0\x80?", "<f4")[0])
-TYPES = {"f4": "float", "f8": "double", "i4": "int", "u1": "uchar"}
+TYPES = {"f2": "half", "f4": "float", "f8": "double", "i4": "int", "u1": "uchar"}
 
 
 def columns_of(cloud):
@@ -171,7 +171,7 @@ def test_georeferenced_doubles_lose_no_precision(tmp_path):
         (ply().replace(b"f_rest_7\n", b"f_rest_77\n"), "f_rest_7 is missing"),
         (ply(without("rot_2")), "lacks the splat columns rot_2"),
         (ply().replace(b"float y", b"float x"), "'x' twice"),
-        (ply().replace(b"float y", b"quad y"), "quad y"),
+        (ply().replace(b"float y", b"quad y"), "'y' has the unknown type 'quad'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -193,3 +193,43 @@ def test_check_names_each_fault():
     faults = convertkit.check(damaged)
     assert [fault.severity for fault in faults] == ["warning", "warning", "error"]
     assert "--remove-invalid" in faults[2].repair
+
+
+@pytest.mark.parametrize("encoding", ["binary_little_endian", "binary_big_endian", "ascii"])
+@pytest.mark.parametrize("ragged", [False, True])
+def test_half_floats(encoding, ragged):
+    halves = {name: column.astype("f2") for name, column in COLUMNS.items()}
+    data = ply(
+        halves,
+        encoding,
+        before=[(FACES[0], b"0\n0\n" if "ascii" in encoding else bytes(2))] * ragged,
+    )
+    expected = ply({name: column.astype("f4") for name, column in halves.items()})
+    assert_identical(convertkit.read(data), convertkit.read(expected))
+    assert_identical(
+        convertkit.read(data.replace(b" half ", b" float16 ")), convertkit.read(expected)
+    )
+
+
+def scan(*offset):
+    lines = [f"comment offset{axis} {at}" for axis, at in zip("xyz", offset, strict=True)]
+    return ply(before=[([*lines, "comment epsg 32633"], b"")])
+
+
+@pytest.mark.parametrize("name", ["a.ply", "a.compressed.ply"])
+def test_a_scanners_offset_and_system_are_kept(name, tmp_path):
+    convertkit.convert(scan(500000.25, 5000000.5, 100), tmp_path / name)
+    facts = convertkit.info(tmp_path / name)
+    assert (facts["origin"], facts["crs"]) == ([500000.25, 5000000.5, 100], "EPSG:32633")
+    assert b"comment offsety 5000000.5\n" in (tmp_path / name).read_bytes()
+    assert convertkit.read(tmp_path / name).space.up == "z"
+
+
+def test_a_point_cloud_keeps_a_scanners_offset(tmp_path):
+    points = convertkit.read(scan(500000.25, 5000000.5, 100), "point-ply")
+    convertkit.write(points, tmp_path / "a.ply", "point-ply")
+    found = convertkit.read(tmp_path / "a.ply", "point-ply")
+    np.testing.assert_array_equal(
+        found.points.positions, BASE.positions + np.array([500000.25, 5000000.5, 100])
+    )
+    assert found.space.place.crs == "EPSG:32633"

@@ -210,3 +210,11 @@ def test_a_small_scene_with_one_far_splat_is_not_refused(path):
 def test_a_bound_that_is_given_is_not_scaled(path):
     convertkit.write(swaying(0.01), path, splat4d_pos_mm=2)
     assert header_of(path.read_bytes())["bounds"]["pos_m"] == 0.002
+
+
+def test_up_and_credit_are_kept_where_the_reference_ignores_them(path):
+    clip, credit = random_records(), "Zoë " * 3000
+    convertkit.write(sequence_of(clip).with_space(up="z", credit=credit), path, strict=True)
+    space = convertkit.read(path).space
+    assert (space.up, space.credit) == ("z", credit)
+    assert_within_bounds(their_frame(path, 3), clip[3])
