@@ -26,10 +26,9 @@ def read(source: Source, context: Context) -> TiledScene | GaussianCloud:
     scene, report = opened.scene(), context.report
     if any(survey.shift) or survey.scale != (1, 1, 1):
         report.add("dropped", "metadata", "'shift' and 'scale', whose meaning is not published")
-    space = _space(survey)
     if context.options["axes"] == "upright":
         scene = _upright(scene)
-        space = space.following(_UPRIGHT).replace(origin=tuple(_UPRIGHT.apply(space.origin)))
+    space = _space(survey, context)
     scene = scene.map_space(lambda own: space.replace(credit=own.credit))
     return as_requested(scene, context)
 
@@ -41,13 +40,16 @@ def inspect(source: Source, context: Context) -> dict[str, Any]:
         "version": None if survey.version is None else str(survey.version)[:20],
         **scene.describe_tree(context.options["level"] or 0),
         "sh_degree": opened.sh_degree if isinstance(opened, Grid) else scene.template.sh_degree,
-        **_space(survey).describe(),
+        **_space(survey, context).describe(),
     }
 
 
-def _space(survey: Survey) -> Space:
+def _space(survey: Survey, context: Context) -> Space:
     place = Place.projected(f"EPSG:{survey.epsg}") if survey.epsg else None
-    return Space(up="z", meters_per_unit=1, origin=survey.offset, place=place)
+    space = Space(up="z", meters_per_unit=1, origin=survey.offset, place=place)
+    if context.options["axes"] == "unchanged":
+        return space
+    return space.following(_UPRIGHT).replace(origin=tuple(_UPRIGHT.apply(survey.offset)))
 
 
 def _open(source: Source, context: Context) -> tuple[Grid | Tree, Survey]:
