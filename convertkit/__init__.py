@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from convertkit.model.cameras import Camera, CameraSet, Images, Points
     from convertkit.model.cloud import GaussianCloud
     from convertkit.model.sequence import CloudSequence
+    from convertkit.model.space import Place, Space
     from convertkit.model.temporal import TemporalCloud
     from convertkit.model.tiles import TiledScene
 
@@ -54,9 +55,11 @@ __all__ = [
     "Model",
     "Note",
     "OutputError",
+    "Place",
     "PluginError",
     "Points",
     "Report",
+    "Space",
     "TemporalCloud",
     "TiledScene",
     "UnsupportedError",
@@ -92,6 +95,7 @@ if not TYPE_CHECKING:
             "convertkit.model.cameras": "CameraSet Images Points",
             "convertkit.model.cloud": "GaussianCloud",
             "convertkit.model.sequence": "CloudSequence",
+            "convertkit.model.space": "Place Space",
             "convertkit.model.temporal": "TemporalCloud",
             "convertkit.model.tiles": "TiledScene",
         },

@@ -8,7 +8,7 @@ from typing import Any
 from convertkit.comparison.result import Comparison, Pair
 from convertkit.errors import OutputError, UnsupportedError, UsageError
 from convertkit.limits import Limits
-from convertkit.model import CloudSequence, Model
+from convertkit.model import CloudSequence, Model, up_axis
 from convertkit.model.kinds import behaviour_of
 from convertkit.model.tally import summarize
 from convertkit.pipeline.bridges import as_cloud, as_frames, pick_frame
@@ -17,7 +17,6 @@ from convertkit.pipeline.inputs import Input, Inputs
 from convertkit.pipeline.scope import Scope
 from convertkit.plugin import Kind
 from convertkit.plugin.guard import guarded
-from convertkit.rendering.options import UP
 from convertkit.runtime.progress import Progress
 from convertkit.storage.opening import Target, open_output
 from convertkit.storage.output import Output
@@ -77,7 +76,7 @@ def compare(
             )
         from convertkit.comparison.measure import measure
 
-        up = scope.settings.of_shared([UP])[UP.name]
+        up = up_axis(left)
         comparison, worst = measure(left, right, up, (a_facts, b_facts))
         if errors:
             comparison = replace(comparison, errors=errors)

@@ -18,6 +18,7 @@ from convertkit.pipeline.edits import Edit, apply_steps, parse_edits
 from convertkit.pipeline.goal import Goal
 from convertkit.pipeline.inputs import Input, Inputs
 from convertkit.pipeline.keywords import convert
+from convertkit.pipeline.placing import at_given_place
 from convertkit.pipeline.request import Request
 from convertkit.pipeline.scope import Scope
 from convertkit.pipeline.values import one_or_many
@@ -48,6 +49,7 @@ def read(
     with running(options, limits=limits, threads=threads, report=report) as scope:
         wanted = (kind,) if kind else ()
         model = Inputs.open(source, format, frame, scope).model(wanted, scope)
+        model = at_given_place(model, scope.space_context())
         model = bridge(model, wanted, scope) if wanted else model
         _try_parts(model, scope)
         return model
@@ -101,12 +103,12 @@ def edit(
 ) -> Any:
     """The model after each edit in turn: `edit(cloud, ("rotate", (0, 90, 0)), "recenter")`.
 
-    `options` are those that an edit reads, such as `up="z"` for "level-ground".
+    `options` are those of an edit, such as `pivot=(1, 0, 2)`, or of the scene, such as `up="z"`.
     """
     with running(options, threads=threads, report=report) as scope:
         steps = [step for each in edits for step in parse_edits(each, scope.registry)]
         edited = Inputs.open(model, None, None, scope).model((), scope)
-        edited = apply_steps(edited, steps, (), scope)
+        edited = at_given_place(apply_steps(edited, steps, (), scope), scope.space_context())
         _try_parts(edited, scope)
         return edited
 

@@ -88,7 +88,7 @@ class SiteRequest:
             staging = Staging()
             try:
                 request = Request(target=staging.path / _PAGE_NAME, format=format.name)
-                report = conversion.run(request, Inputs.open(model, None, None, scope), scope)
+                report = conversion.run(request, Inputs.ready(model), scope)
             except BaseException:
                 staging.discard()
                 raise

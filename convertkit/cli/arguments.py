@@ -7,6 +7,7 @@ from typing import Any
 from convertkit.errors import UsageError
 from convertkit.limits import LIMIT_MEANINGS, Limits
 from convertkit.plugin import Format, Operation, Option
+from convertkit.plugin.devices import DEVICE
 from convertkit.plugin.registry import Registry
 
 _OPTION = "option:"
@@ -84,7 +85,7 @@ def add_conversion_flags(parser: argparse.ArgumentParser, registry: Registry) ->
     )
     add_input_flags(parser)
     add_edits(parser, registry)
-    add_options(parser, registry)
+    add_options(parser, registry, DEVICE)
 
 
 def add_edits(parser: argparse.ArgumentParser, registry: Registry) -> None:
@@ -116,8 +117,8 @@ def _edit_action(operation: Operation) -> dict[str, Any]:
     )
 
 
-def add_options(parser: argparse.ArgumentParser, registry: Registry) -> None:
-    """A flag for each option of every plugin. `convertkit help` lists them, so `--help` does not.
+def add_options(parser: argparse.ArgumentParser, registry: Registry, *listed: Option) -> None:
+    """A flag for each option of every plugin. `--help` shows only the `listed` ones.
 
     One that this command cannot use is refused like any other option that has no effect.
     """
@@ -126,7 +127,8 @@ def add_options(parser: argparse.ArgumentParser, registry: Registry) -> None:
         with suppress(argparse.ArgumentError):  # The command's own flag of that name stays.
             flag = "--" + key.replace("_", "-")
             action = _option_action(option)
-            parser.add_argument(flag, dest=_OPTION + key, help=argparse.SUPPRESS, **action)
+            text = option_help(option) if option in listed else argparse.SUPPRESS
+            parser.add_argument(flag, dest=_OPTION + key, help=text, **action)
 
 
 def option_flag(option: Option, format: Format | None = None) -> str:

@@ -9,9 +9,9 @@ from convertkit.cli.arguments import edit_flag, option_flag, option_help
 from convertkit.cli.parser import COMMANDS, Parser, add_command, suggestion
 from convertkit.errors import UsageError
 from convertkit.plugin import Format, Option
-from convertkit.plugin.placement import PLACEMENT_OPTIONS
+from convertkit.plugin.placement import SPACE_OPTIONS
 from convertkit.plugin.registry import Registry
-from convertkit.rendering.options import UP, VIEW
+from convertkit.rendering.options import VIEW
 
 _WIDTH, _FLAG_WIDTH = 96, 26
 _EXAMPLES = """\
@@ -26,7 +26,7 @@ examples:
   convertkit view scene.sog                              look at it in the browser
 """
 _USUAL_FLAGS = """--to --for --also --merge --force --sh-degree --target-size --target-psnr --strict
---verify --json --quiet --version"""
+--verify --device --json --quiet --version"""
 _MORE = """\
 more help:
   convertkit help convert     every flag of a conversion
@@ -45,7 +45,7 @@ _SHARED_TOPICS = {
         "For the command of that name, see `convertkit view --help`.",
         VIEW,
     ),
-    "place": ("Which way is up, and where on the Earth a scene lies.", (UP, *PLACEMENT_OPTIONS)),
+    "place": ("Which way is up, and where on the Earth a scene lies.", SPACE_OPTIONS),
 }
 
 

@@ -5,13 +5,12 @@ from statistics import fmean
 from convertkit.comparison.metrics import Picture, decibels, squared_error
 from convertkit.model import CloudSequence, GaussianCloud
 from convertkit.rendering import Framing, render, standard_views
-from convertkit.rendering.options import UP
 
 
 class Reference:
     """Renders a scene once. Of a clip it takes the first, middle and last frames."""
 
-    def __init__(self, scene: GaussianCloud | CloudSequence, up: str = UP.default) -> None:
+    def __init__(self, scene: GaussianCloud | CloudSequence, up: str | None = None) -> None:
         frames = _as_frames(scene)
         self._views = standard_views(frames[0], Framing.of(frames, up))
         self._origin = frames[0].origin

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from convertkit.limits import Limits
 from convertkit.model import CloudSequence, GaussianCloud, Model
@@ -11,6 +11,7 @@ from convertkit.model.base import Stored
 from convertkit.model.behaviour import Order
 from convertkit.model.cloud import without_invalid
 from convertkit.pipeline.bridges import bridge
+from convertkit.pipeline.devices import Devices
 from convertkit.pipeline.ordering import Ordering
 from convertkit.pipeline.reading import inspect, read_model
 from convertkit.pipeline.scope import Scope
@@ -24,7 +25,11 @@ from convertkit.runtime.progress import Progress, watched_by
 from convertkit.storage.opening import Location, open_output
 
 if TYPE_CHECKING:
+    from convertkit.codecs.palette import Search
     from convertkit.detail import Effort
+    from convertkit.rendering import Renderer
+
+T = TypeVar("T")
 
 
 class PluginContext(Context):
@@ -103,6 +108,12 @@ class PluginContext(Context):
         valid = without_invalid(cloud, self.report)
         return decimate(valid, count, opacity_above_one=dense, effort=effort)
 
+    def renderer(self, seconds: float) -> "Renderer":
+        return self._scope.devices.renderer(seconds)
+
+    def with_search(self, seconds: float, work: Callable[["Search | None"], T]) -> T:
+        return self._scope.devices.with_search(seconds, work)
+
 
 def _invites_dense_splats(holds: object) -> bool:
     """Whether an opacity above 1 is part of the format, so that all its readers draw it.
@@ -124,7 +135,10 @@ def running(
 ) -> Iterator[Scope]:
     """Set up one call of the public API. At its end, an option that nothing used is refused."""
     registry = installed()
-    settings = Settings.of(options, registry)
+    settings, report = Settings.of(options, registry), report or Report()
+    if settings.given.get("device") != "gpu":
+        settings.used.add("device")  # Work that never asks for a device is done on the CPU.
+    devices = Devices(registry, settings, report)
     with using_threads(threads), watched_by(progress):
-        yield Scope(registry, limits or Limits(), settings, report or Report(), PluginContext)
+        yield Scope(registry, limits or Limits(), settings, report, devices, PluginContext)
     settings.refuse_unused()

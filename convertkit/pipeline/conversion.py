@@ -11,6 +11,7 @@ from convertkit.pipeline.delivery import Staged, stage
 from convertkit.pipeline.destination import Destination, choose_destinations, wanted_kinds
 from convertkit.pipeline.edits import apply_steps, limit_sh
 from convertkit.pipeline.inputs import Inputs
+from convertkit.pipeline.placing import at_given_place
 from convertkit.pipeline.request import Request
 from convertkit.pipeline.scope import Scope
 from convertkit.pipeline.writing import load_writer, refuse_losses
@@ -39,6 +40,7 @@ def run(request: Request, inputs: Inputs, scope: Scope) -> Report:
 
         # Apply the edits that are for all the inputs.
         model = apply_steps(model, request.steps, wanted, scope)
+        model = at_given_place(model, scope.space_context())
         if request.sh_degree is not None:
             model = limit_sh(model, request.sh_degree, report)
 

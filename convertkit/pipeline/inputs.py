@@ -9,6 +9,7 @@ from convertkit.model.kinds import merge
 from convertkit.pipeline.bridges import pick_frame
 from convertkit.pipeline.detect import input_format
 from convertkit.pipeline.edits import Edit, Step, apply_steps, parse_edits, precheck
+from convertkit.pipeline.placing import as_described
 from convertkit.pipeline.reading import inspect, read_model
 from convertkit.pipeline.scope import Scope
 from convertkit.pipeline.unpacking import unpacked
@@ -36,6 +37,12 @@ class Inputs(NamedTuple):
     opened: list[_Opened]
     format: str | None = None
     frame: int | None = None
+    is_ready: bool = False
+    """Whether options such as `--up` have been applied already."""
+
+    @classmethod
+    def ready(cls, model: Model) -> "Inputs":
+        return cls([_Opened(model)], is_ready=True)
 
     @classmethod
     def open(
@@ -95,6 +102,8 @@ class Inputs(NamedTuple):
             # Among several inputs, a still scene goes with every frame of the others.
             if self.frame is not None and (model.kind != "cloud" or len(self.opened) == 1):
                 model = pick_frame(model, self.frame, scope)
+            if not self.is_ready:
+                model = as_described(model, scope.space_context())
             models.append(apply_steps(model, steps, wanted, scope))
         model = models[0] if len(models) == 1 else merge(models, scope.limits, scope.report)
         return model, formats

@@ -18,7 +18,8 @@ def as_described(model: M, context: Context) -> M:
     `context.options` are the values of `SPACE_OPTIONS`.
     """
     options = context.options
-    up, crs, offset = options["up"], options["crs"], options["crs-offset"]
+    crs, offset = options["crs"], options["crs-offset"]
+    up = options["up"] if options.given("up") else None
     if crs and options["place"]:
         raise UsageError("give either --place or --crs; each of them says where the scene is")
     if offset and not crs and not (crs := model.space.place and model.space.place.crs):

@@ -8,10 +8,12 @@ from typing import Any
 
 from convertkit.limits import Limits
 from convertkit.model.terms import Holdings
+from convertkit.pipeline.devices import Devices
 from convertkit.pipeline.settings import Settings
 from convertkit.pipeline.values import checked_options
 from convertkit.plugin import Context, Format, Options, Source
 from convertkit.plugin.guard import holdings
+from convertkit.plugin.placement import SPACE_OPTIONS
 from convertkit.plugin.registry import Registry
 from convertkit.report import Report
 from convertkit.storage.opening import Location, open_source
@@ -28,6 +30,7 @@ class Scope:
     limits: Limits
     settings: Settings
     report: Report
+    devices: Devices
     new_context: Callable[..., Context]
     """The class of contexts. A context runs the steps, so the steps cannot import it."""
     output_holds: tuple[Holdings, ...] = ()
@@ -40,6 +43,9 @@ class Scope:
 
     def context_of(self, format: Format, **particulars: Any) -> Context:
         return self.context(self.settings.of_format(format), **particulars)
+
+    def space_context(self) -> Context:
+        return self.context(self.settings.of_shared(SPACE_OPTIONS))
 
     def holds(self, format: Format) -> Any:
         """What `format` can hold under the chosen options."""

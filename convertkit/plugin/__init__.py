@@ -6,6 +6,7 @@ from convertkit.plugin.hooks import hookimpl
 from convertkit.plugin.options import Options
 from convertkit.plugin.records import (
     API_VERSION,
+    Backend,
     Fault,
     Format,
     Operation,
@@ -22,6 +23,7 @@ __all__ = [
     "API_VERSION",
     "INTERRUPTED",
     "NUMBER_FIELD",
+    "Backend",
     "CameraCapabilities",
     "Capabilities",
     "Context",

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from convertkit.codecs.palette import Search
     from convertkit.limits import Limits
     from convertkit.model import CloudSequence, GaussianCloud, Model
     from convertkit.model.terms import Holdings, Kind
     from convertkit.plugin.options import Options
+    from convertkit.rendering import Renderer
     from convertkit.report import Report
     from convertkit.storage.opening import Location
     from convertkit.storage.sink import Sink
     from convertkit.storage.source import Source
+
+T = TypeVar("T")
 
 
 class Context(ABC):
@@ -88,3 +92,17 @@ class Context(ABC):
         self, cloud: GaussianCloud, count: int, effort: Literal["merge", "weigh", "refit"] = "refit"
     ) -> GaussianCloud:
         """`cloud` merged down to `count` splats, as by `--decimate`, to suit the outputs."""
+
+    @abstractmethod
+    def renderer(self, seconds: float) -> Renderer:
+        """The renderer that `--device` chooses for work that takes two CPU cores this long.
+
+        `convertkit.rendering.drawing_seconds` estimates that. If a GPU fails, the CPU takes over.
+        """
+
+    @abstractmethod
+    def with_search(self, seconds: float, work: Callable[[Search | None], T]) -> T:
+        """The result of `work`, which is given a GPU's search for `fit_palette`, or else None.
+
+        The device is chosen as for `renderer`. If it fails, `work` is called again with None.
+        """

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pluggy
 
-from convertkit.plugin.records import Format, Operation, Preset
+from convertkit.plugin.records import Backend, Format, Operation, Preset
 
 hookspec = pluggy.HookspecMarker("convertkit")
 hookimpl = pluggy.HookimplMarker("convertkit")
@@ -23,3 +23,8 @@ def convertkit_operations() -> Sequence[Operation]:  # type: ignore[empty-body]
 @hookspec
 def convertkit_presets() -> Sequence[Preset]:  # type: ignore[empty-body]
     """The settings that `--for TARGET` chooses."""
+
+
+@hookspec
+def convertkit_renderers() -> Sequence[Backend]:  # type: ignore[empty-body]
+    """The renderers that run on other devices than the CPU."""

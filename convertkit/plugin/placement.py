@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from convertkit.errors import UsageError
+from convertkit.model.terms import USUAL_UP
 from convertkit.plugin.context import Context
 from convertkit.plugin.records import Option
 
@@ -80,8 +81,8 @@ PLACEMENT_OPTIONS = (
 """`--place`, `--crs` and `--crs-offset`. A format that lists them lists `--up` too."""
 UP = Option(
     "up",
-    "the scene's axis that points up; by default the one that its file records, or else that its "
-    "cameras show, or else -y",
+    "the scene's axis that points up, in place of what its file records or its cameras show",
+    default=USUAL_UP,
     type=lambda text: text.removeprefix("+"),
     choices=("x", "-x", "y", "-y", "z", "-z"),
     shared=True,

@@ -194,3 +194,19 @@ class Preset:
     checker: Reference | None = None
     """`(model, source, context) -> Iterable[Fault]`: what the target would refuse or ignore."""
     api_version: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backend:
+    """A renderer on another device than the CPU, which `--device` may choose."""
+
+    name: str
+    summary: str
+    opener: Reference
+    """`(software: bool) -> Renderer`, or `DeviceError` if there is no such device. `software` says
+    whether an adapter that runs on the CPU will do. It is called for each piece of work."""
+    extra: str | None = None
+    """The optional dependency group to name if the opener cannot be imported."""
+    startup_seconds: float = 1.0
+    """About how long opening takes. `--device auto` leaves shorter work to the CPU."""
+    api_version: int = 3

@@ -14,7 +14,9 @@ import pluggy
 from convertkit.errors import UsageError
 from convertkit.model.terms import CameraCapabilities, Capabilities, Kind
 from convertkit.plugin import hooks
-from convertkit.plugin.records import API_VERSION, Format, Operation, Option, Preset
+from convertkit.plugin.devices import DEVICE
+from convertkit.plugin.placement import SPACE_OPTIONS
+from convertkit.plugin.records import API_VERSION, Backend, Format, Operation, Option, Preset
 
 _BUILT_IN_PREFIX = "convertkit_plugins."
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -45,8 +47,9 @@ class Registry:
         self.operations: dict[str, Operation] = {}
         self.presets: dict[str, dict[str, Preset]] = {}
         """By target, then by format."""
-        self.options: dict[str, Option] = {}
-        """By Python keyword."""
+        self.backends: dict[str, Backend] = {}
+        self.options = {option.shared_key: option for option in (*SPACE_OPTIONS, DEVICE)}
+        """By Python keyword. These first ones are the core's own."""
 
     def load(self, name: str, module: str, importer: Callable[[], object]) -> None:
         """Import one plugin and add its records. What goes wrong is kept, not raised."""
@@ -62,6 +65,7 @@ class Registry:
                 (manager.hook.convertkit_formats(), Format, self._add_format),
                 (manager.hook.convertkit_operations(), Operation, self._add_operation),
                 (manager.hook.convertkit_presets(), Preset, self._add_preset),
+                (manager.hook.convertkit_renderers(), Backend, self._add_backend),
             ]
             offers = [
                 (record, record_type, add)
@@ -131,13 +135,20 @@ class Registry:
         self.presets.setdefault(preset.target, {})[preset.format] = preset
         return f"--for {preset.target}"
 
+    def _add_backend(self, backend: Backend) -> str:
+        _check_record(backend.name, backend.summary, [])
+        if backend.name in self.backends:
+            raise ValueError("clashes with a renderer of that name, which stays")
+        self.backends[backend.name] = backend
+        return f"the renderer {backend.name}"
+
     def _add_options(self, options: Mapping[str, Option]) -> None:
         """Several plugins may list one flag, if their records of it are equal."""
         for key, option in options.items():
             _check_record(option.name, option.help, [])
             if self.options.get(key) != option:
                 self._refuse_if_taken(key.replace("_", "-"))
-        self.options = {**self.options, **options} | self.options
+        self.options = {**self.options, **options}
 
     def _refuse_if_taken(self, flag: str) -> None:
         taken = flag in self.operations or flag.replace("-", "_") in self.options

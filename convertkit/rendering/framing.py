@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from convertkit.errors import UnsupportedError
 from convertkit.maths import quaternions
-from convertkit.model import CloudSequence, GaussianCloud
+from convertkit.model import CloudSequence, GaussianCloud, up_axis
 from convertkit.model.cloud.validity import refuse_if_none_valid
-from convertkit.rendering.options import AXES, ELEVATION, FOV, UP, Vector
+from convertkit.rendering.options import AXES, ELEVATION, FOV, Vector
 from convertkit.rendering.subject import find_subject
 from convertkit.rendering.view import View, direction
 
@@ -42,8 +42,8 @@ class Framing:
     """(K, 3): the subject's outermost points, at most 98. A view that shows these shows it all."""
 
     @classmethod
-    def of(cls, scene: GaussianCloud | CloudSequence, up: str = UP.default) -> Framing:
-        """One framing serves a whole sequence. `up` is a key of `AXES`."""
+    def of(cls, scene: GaussianCloud | CloudSequence, up: str | None = None) -> Framing:
+        """One framing serves a whole sequence. `up` is a key of `AXES`, or the scene's own."""
         points, axes = (
             np.concatenate(each) for each in zip(*map(_sample, _stills(scene)), strict=True)
         )
@@ -60,7 +60,7 @@ class Framing:
         return cls(
             center=center,
             radius=reach + margin,
-            up=AXES[up],
+            up=AXES[up or up_axis(scene)],
             points=points[:: -(-len(points) // _KEPT_POINTS)],
             margin=margin,
             outline=outline,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from convertkit.plugin import Capabilities, Option
+from convertkit.plugin.placement import UP
 
 __all__ = [
     "AZIMUTH",
@@ -49,6 +50,9 @@ SHOWN = Capabilities(
     render_modes=("plain", "antialiased", "2dgs"),
     extra_columns=True,
     origin=True,
+    axes=True,
+    place=True,
+    credit=True,
     comments=True,
     opacity_above_one=True,
     frame_times=True,
@@ -107,14 +111,6 @@ def parse_color(text: str) -> Color:
     return red, green, blue, opacity[0] if opacity else 1
 
 
-UP = Option(
-    "up",
-    "the scene's axis that points up: in pictures, on the globe and in a USD stage",
-    type=lambda text: text.removeprefix("+"),
-    default="-y",
-    choices=tuple(AXES),
-    shared=True,
-)
 AZIMUTH = Option(
     "azimuth",
     "where the camera stands, in degrees round the up axis from the front",

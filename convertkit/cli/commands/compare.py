@@ -17,6 +17,7 @@ from convertkit.cli import arguments as flags
 from convertkit.cli import display
 from convertkit.cli.progress import showing_progress
 from convertkit.errors import UsageError
+from convertkit.plugin.devices import DEVICE
 from convertkit.plugin.registry import Registry
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
     flags.add_display_flags(parser)
     flags.add_input_flags(parser)
     add("--b-from", metavar="FORMAT", help="B's format, where --from does not suit both")
-    flags.add_options(parser, registry)
+    flags.add_options(parser, registry, DEVICE)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -8,6 +8,9 @@ from convertkit.cli import arguments as flags
 from convertkit.cli import display
 from convertkit.plugin.registry import Registry
 
+_COORDINATES = ("place", "origin", "crs_offset")
+"""These are given in full, since six digits of a longitude can be 26 m off."""
+
 
 def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
     parser.add_argument("file", metavar="FILE")
@@ -29,9 +32,16 @@ def run(arguments: argparse.Namespace) -> int:
         print(display.as_json(facts))
     else:
         facts |= facts.pop("stats", {})
-        rows = [(name.replace("_", " "), _text(value)) for name, value in facts.items()]
+        rows = [
+            (name.replace("_", " "), _exact(value) if name in _COORDINATES else _text(value))
+            for name, value in facts.items()
+        ]
         print(display.table([row for row in rows if row[1]]))
     return 0
+
+
+def _exact(numbers: list[float] | None) -> str:
+    return ", ".join(f"{number:.15g}" for number in numbers or ())
 
 
 def _text(value: Any) -> str:

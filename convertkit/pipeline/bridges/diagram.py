@@ -1,6 +1,6 @@
 """A capture as it is shown in a picture, a video or the viewer."""
 
-from convertkit.model import CameraSet, GaussianCloud
+from convertkit.model import CameraSet, GaussianCloud, up_axis
 from convertkit.model.cameras.frustums import frustums
 from convertkit.model.cloud import merge_clouds
 from convertkit.pipeline.bridges.points import splats_from_points
@@ -19,4 +19,4 @@ def diagram_of_cameras(cameras: CameraSet, context: Context) -> GaussianCloud:
         clouds.insert(0, splats_from_points(CameraSet(points=cameras.points), context))
     message = "cameras drawn as frustums, with a green roof on top and a red edge on the right"
     context.report.add("info", "images", message, len(cameras.images))
-    return merge_clouds(clouds, context.report)
+    return merge_clouds(clouds, context.report).with_space(up=up_axis(cameras))

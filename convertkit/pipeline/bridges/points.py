@@ -43,7 +43,9 @@ def splats_from_points(cameras: CameraSet, context: Context) -> GaussianCloud:
         rotations=np.broadcast_to(np.array([1, 0, 0, 0], np.float32), (count, 4)),
         opacity_logits=np.broadcast_to(alpha_to_logit(_ALPHA), count),
         sh_dc=sh_dc,
-        origin=tuple(origin),
+        space=cameras.space.replace(
+            origin=tuple(origin), up=cameras.space.up or cameras.apparent_up()
+        ),
     )
 
 
@@ -94,4 +96,7 @@ def points_from_splats(cloud: GaussianCloud, context: Context) -> CameraSet:
         colors[rows] = np.rint(255 * np.clip(cloud[span].colors[valid[span]], 0, 1))
 
     map_blocks(convert, len(kept))
-    return CameraSet(points=Points(positions=positions, colors=colors))
+    return CameraSet(
+        points=Points(positions=positions, colors=colors),
+        space=cloud.space.replace(origin=(0, 0, 0)),
+    )

@@ -13,6 +13,9 @@ def _holds(options: Mapping[str, Any]) -> Capabilities:
         sh_degree=3 if options["sh"] else 0,
         render_modes=("plain", "antialiased"),
         origin=True,
+        axes=True,
+        place=True,  # A page shows a scene and is no copy of it, so nobody expects a place in it.
+        credit=True,
         frame_times=True,
         # The writer of the page's data deals with them. A clip hides them, since dropping one from
         # a frame would renumber the rest.
@@ -23,7 +26,7 @@ def _holds(options: Mapping[str, Any]) -> Capabilities:
 
 _TEXT = (
     Option("title", "a heading over the scene, and the page's title", metavar="TEXT"),
-    Option("credit", "a line under the heading, such as author and licence", metavar="TEXT"),
+    Option("credit", "a line under the heading (default: the scene's own credit)", metavar="TEXT"),
 )
 _DATA = (
     Option(
@@ -68,7 +71,6 @@ _VIEW = (
         choices=("orbit", "walk", "fly"),
     ),
     Option("background", "the colour behind the scene", type=camera.parse_color, metavar="COLOR"),
-    camera.UP,
     camera.AZIMUTH,
     camera.ELEVATION,
     camera.DISTANCE,

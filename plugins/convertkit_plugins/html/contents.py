@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from convertkit import CloudSequence, GaussianCloud
+from convertkit.model import Space
 from convertkit.model.cloud import without_invalid
 from convertkit.model.sequence import Stored
 from convertkit.model.tiles import TiledScene
@@ -99,8 +100,8 @@ def tree(scene: TiledScene, folder: Sink, address: str, context: Context) -> Con
 
 
 def _bare(cloud: GaussianCloud, template: GaussianCloud) -> GaussianCloud:
-    """Without the render mode and the origin of `template`, which the page's settings hold."""
+    """Without the render mode, and the space of `template`, which the page's settings hold."""
     if cloud.origin != template.origin:
         offset = np.subtract(cloud.origin, template.origin)
         cloud = cloud.replace(positions=cloud.positions + offset)
-    return cloud.replace(render_mode="plain", origin=(0, 0, 0))
+    return cloud.replace(render_mode="plain", space=Space())

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import CloudSequence, GaussianCloud
+from convertkit.model import up_axis
 from convertkit.plugin import Options
 from convertkit.rendering import Framing, inside_views
 from convertkit.rendering import options as camera
@@ -21,8 +22,8 @@ _ROOM_AZIMUTHS = range(-165, 181, 15)
 
 def view_settings(scene: GaussianCloud | CloudSequence, options: Options) -> dict[str, Any]:
     """`view`, `subject` and `origin`, as types.d.ts describes them."""
-    framing = Framing.of(scene, options["up"])
-    view = {option.name: options[option.name] for option in (camera.UP, *camera.VIEW)}
+    framing = Framing.of(scene)
+    view = {option.name: options[option.name] for option in camera.VIEW} | {"up": up_axis(scene)}
     placed = view["target"] is not None or view["distance"] is not None
     if not placed and options["navigation"] != "orbit":
         inside = _from_inside(scene if isinstance(scene, GaussianCloud) else scene[0], framing)

@@ -57,7 +57,7 @@ def write(scene: Scene, sink: Sink, context: Context) -> None:
         "urls": urls,
         "sizes": {name: len(file) for name, file in data.files.items()},
     }
-    title, credit = options["title"] or "", options["credit"] or ""
+    title, credit = options["title"] or "", options["credit"] or scene.space.credit
     shell = page.shell(data.entry, title or PurePath(sink.basename).stem, title, credit, settings)
     with sink.open() as output:
         output.write(shell.encode(errors="replace"))

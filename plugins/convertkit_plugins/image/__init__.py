@@ -12,7 +12,6 @@ IMAGE = Format(
     patterns=("*.png", "*.jpg", "*.jpeg", "*.webp"),
     holds=common.SHOWN,
     options=(
-        common.UP,
         Option(
             "size",
             "in pixels, or 720p, 4k and so on (default: 1920x1080, or each camera's own)",

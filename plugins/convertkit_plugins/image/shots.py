@@ -65,26 +65,25 @@ def _chosen_view(framing: Framing, context: Context) -> View:
         orbit = {each.name: options[each.name] for each in _ORBIT}
         view = framing.view(size, fov=fov, target=target, **orbit)
         orbit["distance"] = float(np.linalg.norm(view.eye - target))
-        _report_camera(orbit | {"look-at": target, "fov": fov}, framing.radius, context)
+        _report_camera(orbit | {"look-at": target, "fov": fov}, framing, context)
         return view
     if np.array_equal(options["eye"], target):
         raise UsageError("--image-eye is the point that it looks at; give another --look-at")
-    _report_camera(
-        {"image-eye": options["eye"], "look-at": target, "fov": fov}, framing.radius, context
-    )
+    _report_camera({"image-eye": options["eye"], "look-at": target, "fov": fov}, framing, context)
     eye, up = options["eye"], framing.up
     return View.looking_at(eye, target, up=up, size=size, fov=fov, near=framing.near)
 
 
-def _report_camera(settings: dict[str, Any], radius: float, context: Context) -> None:
+def _report_camera(settings: dict[str, Any], framing: Framing, context: Context) -> None:
     """Give the view as flags, so that the user can repeat it on another scene, or adjust it."""
-    decimals = max(2, 4 - math.floor(math.log10(radius)))  # finer than a pixel
+    decimals = max(2, 4 - math.floor(math.log10(framing.radius)))  # finer than a pixel
+    up = next(name for name, axis in common.AXES.items() if axis == framing.up)
     flags = [
         f"--{name} "
         + ",".join(f"{round(x, decimals) + 0.0:.15g}" for x in np.ravel(value).tolist())
         for name, value in settings.items()
     ]
-    text = " ".join([*flags, f"--up {context.options['up']}"])
+    text = " ".join([*flags, f"--up {up}"])
     context.report.add("info", "view", f"seen from {text}")
     context.report.details["image"] = {"view": text}
 

@@ -19,7 +19,7 @@ def write(scene: GaussianCloud | CloudSequence, sink: Sink, context: Context) ->
         raise UsageError(
             "JPEG has no transparency; write PNG or WebP, or choose a solid background"
         )
-    framing = Framing.of(frames, context.options["up"])
+    framing = Framing.of(frames)
     shots = plan_shots(frames, framing, context)
     sinks = _sinks(sink, shots, file_type)
     for each in sinks:

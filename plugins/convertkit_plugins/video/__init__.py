@@ -40,7 +40,6 @@ VIDEO = Format(
     patterns=("*.mp4", "*.mov"),
     holds=common.SHOWN,
     options=(
-        common.UP,
         Option(
             "size",
             "in pixels, or 480p, 720p, 1080p, 1440p, 4k or 8k (default: 1920x1080)",

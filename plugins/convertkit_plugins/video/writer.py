@@ -21,7 +21,7 @@ def write(model: GaussianCloud | CloudSequence, sink: Sink, context: Context) ->
     size, fps = options["size"] or _DEFAULT_SIZE, options["fps"]
     codec = options["codec"] or ("hevc" if size[0] * size[1] > _MOST_H264_PIXELS else "h264")
     count = orbit.frame_count(scene, options["duration"], fps)
-    views = orbit.views(Framing.of(scene, options["up"]), size, count, options)
+    views = orbit.views(Framing.of(scene), size, count, options)
     load = lru_cache(1)(scene.load)
     with encoding(sink, codec, size, fps, options["bitrate"]) as add:
         from convertkit.rendering import render_rgba
