@@ -135,7 +135,7 @@ def option_flag(option: Option, format: Format | None = None) -> str:
     """The flag with what stands for its value, as in `--sog-version 2|3`."""
     name = (format.option_key(option) if format else option.shared_key).replace("_", "-")
     if option.type is bool:
-        return f"--{name}" + f", --no-{name}" * bool(option.default)
+        return f"--{name}" + f", --no-{name}" * (option.default is not False)
     return f"--{name} {option_metavar(option)}"
 
 
@@ -153,7 +153,7 @@ def option_metavar(option: Option) -> str:
 def _option_action(option: Option) -> dict[str, Any]:
     if option.type is not bool:
         return {"metavar": option_metavar(option)}
-    action = argparse.BooleanOptionalAction if option.default else "store_true"
+    action = "store_true" if option.default is False else argparse.BooleanOptionalAction
     return {"action": action, "default": None}
 
 

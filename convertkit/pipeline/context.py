@@ -42,11 +42,13 @@ class PluginContext(Context):
         *,
         wanted: tuple[Kind, ...] = (),
         later_edits: tuple[str, ...] = (),
+        target: str | None = None,
         ordering: Ordering | None = None,
         embedded: list[Stored] | None = None,
     ) -> None:
         """A writer's order of splats is noted in `ordering`, and what it encodes in `embedded`."""
-        self.options, self.wanted, self.later_edits = options, wanted, later_edits
+        self.options, self.wanted = options, wanted
+        self.later_edits, self.target = later_edits, target
         self.limits, self.report, self.output_holds = scope.limits, scope.report, scope.output_holds
         self._scope, self._ordering, self._embedded = scope, ordering or Ordering(), embedded
 

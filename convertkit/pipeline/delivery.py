@@ -29,12 +29,13 @@ def stage(
     model: Model, destination: Destination, scope: Scope, *, strict: bool, will_verify: bool
 ) -> Staged:
     output, format = destination.output, destination.format
+    target = destination.preset.target if destination.preset else None
     try:
         output.restart()  # A search writes the same output many times.
         if destination.by_frame:
             staged = _stage_frames(model, destination, scope, strict, will_verify)
         else:
-            written = write_model(model, output.sink, format, scope, strict=strict)
+            written = write_model(model, output.sink, format, scope, strict=strict, target=target)
             staged = Staged(
                 written.model.describe(),
                 lambda: verify(written, output.staged_source(), format, scope),

@@ -2,11 +2,12 @@
 
 from convertkit.errors import InputError, PluginError, UnsupportedError
 from convertkit.model import Model
-from convertkit.model.kinds import behaviour_of
+from convertkit.model.kinds import behaviour_of, in_space
 from convertkit.model.tally import Tallies, totals
 from convertkit.pipeline.scope import Scope
 from convertkit.pipeline.writing import Written
 from convertkit.plugin import Format, Source
+from convertkit.report import Report
 
 
 def read_back(written: Written, source: Source, format: Format, scope: Scope) -> Model:
@@ -20,10 +21,12 @@ def read_back(written: Written, source: Source, format: Format, scope: Scope) ->
     unset = {format.option_key(option) for option in format.options if option.input_only}
     reading = scope.unreported().with_settings(scope.settings.for_reading_back(without=unset))
     try:
-        return reading.context().read(source, format.name, kind=kind)
+        found = reading.context().read(source, format.name, kind=kind)
     except InputError as error:
         message = f"the {format.name} writer's output cannot be read back: {error.message}"
         raise PluginError(message) from error
+    # A format may store a scene in other coordinates, as a tileset does one that is in a --crs.
+    return in_space(found, written.model.space, Report())
 
 
 def verify(written: Written, source: Source, format: Format, scope: Scope) -> Tallies:

@@ -36,7 +36,13 @@ def refuse_losses(report: Report, name: str) -> None:
 
 
 def write_model(
-    model: Model, sink: Sink, format: Format, scope: Scope, *, strict: bool = False
+    model: Model,
+    sink: Sink,
+    format: Format,
+    scope: Scope,
+    *,
+    strict: bool = False,
+    target: str | None = None,
 ) -> Written:
     assert format.writer
     who = f"the {format.name} writer"
@@ -47,6 +53,6 @@ def write_model(
             refuse_losses(scope.report, sink.name)  # The losses known so far spare the slow part.
         ordering = Ordering(len(model) if isinstance(model, GaussianCloud) else None)
         embedded: list[Stored] | None = None if format.reader else []
-        context = scope.context_of(format, ordering=ordering, embedded=embedded)
+        context = scope.context_of(format, target=target, ordering=ordering, embedded=embedded)
         resolve(format.writer)(model, sink, context)
     return Written(model, ordering, embedded)

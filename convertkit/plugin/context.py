@@ -40,6 +40,8 @@ class Context(ABC):
     """For an edit: what each output of the conversion can hold. Empty if there is no output."""
     later_edits: tuple[str, ...] = ()
     """For an edit: the names of the edits that follow it."""
+    target: str | None = None
+    """For an output's own writer: the program that `--for` names."""
 
     @abstractmethod
     def open(self, location: Location) -> Source:
