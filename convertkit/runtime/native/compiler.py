@@ -17,6 +17,7 @@ from numba import types
 from numba.core import compiler, registry
 from numba.core.compiler_lock import global_compiler_lock
 
+from convertkit.runtime.native import ahead
 from convertkit.runtime.native.jit import numba_types
 from convertkit.runtime.native.loader import ENTRY
 from convertkit.runtime.native.store import MachineCode
@@ -77,6 +78,7 @@ def compile_for(
     cpus: Sequence[str], function: Callable[..., Any], arguments: Sequence[Any], fastmath: Any
 ) -> list[MachineCode]:
     with global_compiler_lock:
+        ahead.start(function.__name__)
         lowered = _lower(function, numba_types(arguments), fastmath)
         returned = lowered.signature.return_type
         is_tuple = isinstance(returned, types.BaseTuple)

@@ -25,6 +25,11 @@ def fingerprint(function: Any, *settings: object) -> str:
     return digest.hexdigest()[:24]
 
 
+def source_length(function: Any) -> int:
+    """The characters in a kernel and all its helpers: a rough measure of its time to compile."""
+    return sum(map(len, _parts(function, set())))
+
+
 def _parts(value: Any, seen: set[FunctionType]) -> Iterator[str]:
     if "__wrapped__" in getattr(value, "__dict__", ()):
         yield repr(vars(value).get("settings"))
