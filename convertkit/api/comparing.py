@@ -8,7 +8,7 @@ from typing import Any
 from convertkit.comparison.result import Comparison, Pair
 from convertkit.errors import OutputError, UnsupportedError, UsageError
 from convertkit.limits import Limits
-from convertkit.model import CloudSequence, Model, up_axis
+from convertkit.model import CloudSequence, Model
 from convertkit.model.kinds import behaviour_of
 from convertkit.model.tally import summarize
 from convertkit.pipeline.bridges import as_cloud, as_frames, pick_frame
@@ -75,9 +75,9 @@ def compare(
                 "compare one frame with --frame N"
             )
         from convertkit.comparison.measure import measure
+        from convertkit.rendering import Viewpoints
 
-        up = up_axis(left)
-        comparison, worst = measure(left, right, up, (a_facts, b_facts))
+        comparison, worst = measure(left, right, Viewpoints.of(left), (a_facts, b_facts))
         if errors:
             comparison = replace(comparison, errors=errors)
         scope.settings.refuse_unused()

@@ -8,17 +8,19 @@ from convertkit.comparison.metrics import decibels, squared_error, ssim
 from convertkit.comparison.result import Comparison, Pair
 from convertkit.model import CloudSequence
 from convertkit.model.tally import summarize
-from convertkit.rendering.framing import Framing
 from convertkit.rendering.rasterizer import render
-from convertkit.rendering.viewpoints import standard_views
+from convertkit.rendering.viewpoints import Viewpoints
 from convertkit.runtime import task, thread_map
 
 
 def measure(
-    a: CloudSequence, b: CloudSequence, up: str, facts: tuple[dict[str, Any], dict[str, Any]]
+    a: CloudSequence,
+    b: CloudSequence,
+    viewpoints: Viewpoints,
+    facts: tuple[dict[str, Any], dict[str, Any]],
 ) -> tuple[Comparison, Pair]:
     """The comparison of two sequences of one length, and the pictures that differ most."""
-    views = standard_views(a[0], Framing.of(a, up))
+    views = viewpoints.judges
     tallies, frame_errors = [], []
     similarities: list[float] = []
     worst: list[Pair] = []
@@ -42,5 +44,6 @@ def measure(
         ssim=fmean(similarities),
         frame_psnr=[decibels(error) for error in frame_errors],
         views=len(views),
+        seen_from=viewpoints.describe(),
     )
     return comparison, worst[0]

@@ -1,18 +1,20 @@
-"""A scene's pictures from the standard views, against which other scenes are measured."""
+"""A scene's pictures from where it is seen, against which other scenes are measured."""
 
 from statistics import fmean
 
 from convertkit.comparison.metrics import Picture, decibels, squared_error
 from convertkit.model import CloudSequence, GaussianCloud
-from convertkit.rendering import Framing, render, standard_views
+from convertkit.rendering import Viewpoints, render
 
 
 class Reference:
     """Renders a scene once. Of a clip it takes the first, middle and last frames."""
 
-    def __init__(self, scene: GaussianCloud | CloudSequence, up: str | None = None) -> None:
+    def __init__(
+        self, scene: GaussianCloud | CloudSequence, viewpoints: Viewpoints | None = None
+    ) -> None:
         frames = _as_frames(scene)
-        self._views = standard_views(frames[0], Framing.of(frames, up))
+        self._views = (viewpoints or Viewpoints.of(frames)).judges
         self._origin = frames[0].origin
         self.own_pictures = self.pictures(frames)
 

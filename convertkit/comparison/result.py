@@ -22,7 +22,9 @@ class Comparison:
     frame_psnr: list[float]
     """One for each frame; a static scene has one."""
     views: int
-    """Pictures of each frame: 6 from outside, and 6 more from inside a room."""
+    """How many pictures of each frame were compared."""
+    seen_from: str = ""
+    """Where those were taken from, in words."""
 
     def as_dict(self) -> dict[str, Any]:
         """The comparison as JSON values."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from convertkit.lazy import lazy_attributes
 
 if TYPE_CHECKING:
+    from convertkit.rendering.around import inside_views
     from convertkit.rendering.fitting import (
         FIELDS,
         LEAST_SHOWN,
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
         drawing_seconds,
     )
     from convertkit.rendering.view import LENSES, View
-    from convertkit.rendering.viewpoints import inside_views, standard_views
+    from convertkit.rendering.viewpoints import Viewpoints, standard_views
 else:
     __getattr__ = lazy_attributes(
         __name__,
@@ -41,7 +42,8 @@ else:
                 "DeviceError Picture Renderer Scene Target Weights drawing_seconds"
             ),
             "convertkit.rendering.view": "LENSES View",
-            "convertkit.rendering.viewpoints": "inside_views standard_views",
+            "convertkit.rendering.around": "inside_views",
+            "convertkit.rendering.viewpoints": "Viewpoints standard_views",
         },
     )
 
@@ -61,6 +63,7 @@ __all__ = [
     "Target",
     "Tie",
     "View",
+    "Viewpoints",
     "Weights",
     "check_fit",
     "drawing_seconds",

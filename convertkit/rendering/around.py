@@ -1,0 +1,104 @@
+"""Views of a scene from all round it, and outward from inside a room."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from convertkit.maths.harmonics import C0
+from convertkit.model import GaussianCloud
+from convertkit.rendering.framing import Framing
+from convertkit.rendering.options import CLEAR
+from convertkit.rendering.rasterizer import render_rgba
+from convertkit.rendering.view import View, direction
+from convertkit.runtime import allocate, map_blocks
+
+SIZE = (512, 512)
+
+# No view looks along an axis. There, quantised positions line up and change the order in depth,
+# which would make a format look worse than it does from anywhere else.
+_AZIMUTHS = (20, 80, 140, 200, 260, 320)
+_OUTSIDE_ELEVATIONS = (10, 35) * 3
+_INSIDE_ELEVATIONS = (10, -20) * 3
+_INSIDE_FOV = 75
+_GLANCE = (128, 128)
+_ENCLOSED = 0.8
+_CLEARANCE = 0.1
+_WIDTH_RANGE = 16
+_COARSER = math.log(2)
+
+
+def outside_views(framing: Framing) -> list[View]:
+    """Six views of the whole subject, from about the height at which people look at it."""
+    return [
+        framing.view(SIZE, azimuth=azimuth, elevation=elevation)
+        for azimuth, elevation in zip(_AZIMUTHS, _OUTSIDE_ELEVATIONS, strict=True)
+    ]
+
+
+def sphere_views(framing: Framing, count: int) -> list[View]:
+    """Views of the whole subject from every side. The first few are spread evenly too."""
+    # Steps by the inverse powers of the plastic number fill a square as evenly as any can.
+    turns, heights = ((0.3 + np.arange(count) * step) % 1 for step in (0.7548776662, 0.5698402910))
+    return [
+        framing.view(SIZE, azimuth=360 * turn, elevation=math.degrees(math.asin(2 * height - 1)))
+        for turn, height in zip(turns, heights, strict=True)
+    ]
+
+
+def inside_views(cloud: GaussianCloud, framing: Framing) -> list[View]:
+    """Six views outward from an open spot, if the scene encloses one as a room does; else none."""
+    eye, clearance = _most_open_spot(framing)
+    if clearance <= _CLEARANCE * framing.radius:
+        return []
+    views = [
+        View.looking_at(
+            eye,
+            eye + direction(framing.up, azimuth, elevation),
+            up=framing.up,
+            size=SIZE,
+            fov=_INSIDE_FOV,
+            near=framing.near,
+        )
+        for azimuth, elevation in zip(_AZIMUTHS, _INSIDE_ELEVATIONS, strict=True)
+    ]
+    painted = _painted_by_width(cloud, framing.radius / 100)
+    cover, inner_width = _glance(painted, views)
+    if cover < _ENCLOSED:
+        return []
+    # A solid object is hollow too. But training puts the fine splats on the side that was
+    # photographed, so from within an object one sees only coarse ones.
+    _, outer_width = _glance(painted, outside_views(framing))
+    return views if inner_width - outer_width < _COARSER else []
+
+
+def _painted_by_width(cloud: GaussianCloud, typical: float) -> GaussianCloud:
+    """The cloud in greys that encode each splat's width, so a picture shows how wide they are."""
+    levels = allocate(len(cloud))
+
+    def paint(rows: slice) -> None:
+        widths = np.sort(cloud.log_scales[rows], 1)[:, 1] - math.log(typical)
+        levels[rows] = np.clip(widths / _WIDTH_RANGE, -0.5, 0.5) / C0
+
+    map_blocks(paint, len(cloud))
+    greys = np.broadcast_to(levels[:, None], (len(cloud), 3))
+    return cloud.limited_to_sh_degree(0).replace(sh_dc=greys)
+
+
+def _glance(painted: GaussianCloud, views: list[View]) -> tuple[float, float]:
+    """The share of the pictures that is covered, and the median log width of what covers it."""
+    pixels = np.array([render_rgba(painted, each.fitted_into(_GLANCE), CLEAR) for each in views])
+    greys = pixels[..., 0][pixels[..., 3] > 127]
+    width = float(np.median(greys)) / 255 * _WIDTH_RANGE if greys.size else math.inf
+    return greys.size / pixels[..., 0].size, width
+
+
+def _most_open_spot(framing: Framing) -> tuple[NDArray[np.float64], float]:
+    """The point of a grid in the middle of the scene that is farthest from all but stray splats."""
+    offsets = framing.points - framing.center
+    half = np.percentile(np.abs(offsets), 95, 0)
+    spots = np.stack(np.meshgrid(*[(0, -0.4, 0.4)] * 3), -1).reshape(-1, 3) * half
+    distances = np.linalg.norm(offsets - spots[:, None], axis=2)
+    clearances = np.percentile(distances, 1, 1)
+    best = int(clearances.argmax())
+    return framing.center + spots[best], float(clearances[best])

@@ -1,0 +1,106 @@
+"""Breeds views that look like the training photos, until they show all of the scene."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from convertkit.rendering.inference.candidates import PIXELS_PER_WIDTH, Candidates, Vectors, unit
+from convertkit.rendering.inference.sketch import Sketch, sphere
+
+COUNT = 48
+_FIRST_GUESSES, _ROUNDS = 240, 4
+_NEIGHBORS = 24
+_CLEAR_BEARING = 0.15
+"""The length at which a patch's mean bearing counts for as much as chance does."""
+_STEP = 0.25
+"""How far a view is moved at random, as a share of its depth."""
+_APART = 0.25
+"""Views closer than this, in radians or as a share of their depth, are nearly the same."""
+_WITHIN_WALLS = 0.75
+_UNLIKELY = 4.0
+"""A view whose log likelihood is this far below that of the best few is never chosen."""
+
+
+def likely_views(sketch: Sketch, up: ArrayLike, indoors: Vectors | None = None) -> Candidates:
+    """At most `COUNT` views, in such an order that the first few are a fair sample of them all.
+
+    `indoors` (3,) is an open spot in a scene that is known to be a room. The views stay inside.
+    """
+    rng = np.random.default_rng(0)
+    everywhere = rng.integers(len(sketch.points), size=_FIRST_GUESSES)
+    pool = Candidates.at(sketch, *_facing(sketch, everywhere, rng), up)
+    if indoors is not None:
+        pool += Candidates.at(sketch, np.tile(indoors, (COUNT, 1)), sphere(COUNT), up)
+    for _ in range(_ROUNDS):
+        best = _chosen(pool, sketch, indoors)
+        neglected = _neglected(best, rng)
+        tries = (
+            _nudged(best, rng),
+            _turned(best, sketch.points[neglected[: COUNT // 2]], rng),
+            _facing(sketch, neglected[COUNT // 2 :], rng),
+        )
+        pool += Candidates.at(sketch, *map(np.concatenate, zip(*tries, strict=True)), up)
+    return _chosen(pool, sketch, indoors)
+
+
+def _facing(
+    sketch: Sketch, witnesses: NDArray[np.int64], rng: np.random.Generator
+) -> tuple[Vectors, Vectors]:
+    """Eyes and directions that face these witnesses, from as far as the widths there suggest."""
+    targets = sketch.points[witnesses]
+    gaps = np.square(sketch.points).sum(1) - 2 * targets @ sketch.points.T
+    count = min(_NEIGHBORS, len(sketch.points))
+    patches = np.argpartition(gaps, count - 1, 1)[:, :count]
+    chance = _CLEAR_BEARING * unit(rng.normal(size=targets.shape))
+    forwards = unit(sketch.bearings[patches].mean(1) + chance)
+    distances = np.median(sketch.widths[patches], 1) * sketch.focal / PIXELS_PER_WIDTH
+    distances = distances * rng.lognormal(0, 0.5, len(targets))
+    return targets - forwards * distances[:, None], forwards
+
+
+def _nudged(views: Candidates, rng: np.random.Generator) -> tuple[Vectors, Vectors]:
+    """Each view, moved a little, and looking at about the same place."""
+    steps = rng.normal(size=(2, COUNT, 3))
+    views = views[np.arange(COUNT) % len(views)]
+    eyes = views.eyes + _STEP * views.depths[:, None] * steps[0]
+    return eyes, views.targets + _STEP / 2 * views.depths[:, None] * steps[1] - eyes
+
+
+def _turned(
+    views: Candidates, targets: NDArray[np.float32], rng: np.random.Generator
+) -> tuple[Vectors, Vectors]:
+    """Looks at each target from near it, but from between eyes that are known to be in the open."""
+    distances = np.linalg.norm(targets[:, None] - views.eyes, axis=2)
+    nearest = (distances * rng.lognormal(0, 0.4, (2, *distances.shape))).argmin(2)
+    eyes = views.eyes[nearest].mean(0)
+    return eyes, targets - eyes
+
+
+def _neglected(views: Candidates, rng: np.random.Generator) -> NDArray[np.int64]:
+    """Witnesses at random, but mostly those that few of the views show."""
+    weights = 1 / (1.0 + views.shown.sum(0)) ** 2
+    return rng.choice(len(weights), COUNT, p=weights / weights.sum())
+
+
+def _chosen(pool: Candidates, sketch: Sketch, indoors: Vectors | None) -> Candidates:
+    """Takes, again and again, the likely view that adds most to those already taken."""
+    likelihoods = pool.likelihoods(sketch)
+    if indoors is not None:
+        sides = sphere(64).T
+        walls = np.quantile((sketch.points - indoors) @ sides, 0.99, axis=0)
+        likelihoods[((pool.eyes - indoors) @ sides > _WITHIN_WALLS * walls).any(1)] -= 1000
+    # The best few count alike, so that the clearest side of a scene does not take every view.
+    good = np.sort(likelihoods)[-len(pool) // 20]
+    kept = likelihoods > good - _UNLIKELY
+    pool, worth = pool[kept], np.exp(np.minimum(likelihoods[kept] - good, 0))
+    shown = pool.shown.astype(np.float32)
+    # Without this, a view would gain by backing away to take in more.
+    worth /= np.sqrt(shown.sum(1) + 1)
+    times = np.zeros(shown.shape[1], np.float32)
+    order = []
+    for _ in range(min(COUNT, len(pool))):
+        order.append(best := int((worth * (shown @ (1 + times) ** -1 + 1e-9)).argmax()))
+        times += shown[best]
+        gaps = np.square(pool.eyes - pool.eyes[best]).sum(1) / pool.depths[best] ** 2
+        gaps += np.square(pool.forwards - pool.forwards[best]).sum(1)
+        worth *= -np.expm1(-gaps / _APART**2)
+    return pool[list(dict.fromkeys(order))]
