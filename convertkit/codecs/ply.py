@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from convertkit.errors import InputError
 from convertkit.limits import Limits
+from convertkit.report import NoteKind, Report
 from convertkit.runtime import allocate, blocks
 from convertkit.storage.source import Source
 
@@ -23,6 +24,7 @@ __all__ = [
     "header_bytes",
     "read_header",
     "read_rows",
+    "report_columns",
     "trailing_bytes",
 ]
 
@@ -34,6 +36,7 @@ _TYPES |= {"half": "f2", "float16": "f2"}  # PLY has no such type, so it is read
 TYPE_NAMES = {code: name for name, code in _CLASSIC.items()}
 """The PLY name of each numpy type code that PLY has."""
 
+_MOST_COLUMN_NOTES = 10
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _START = re.compile(r"\s*ply[ \t]*(\r\n|\n|\r)", re.IGNORECASE | re.ASCII)
 
@@ -221,3 +224,10 @@ def header_bytes(elements: Iterable[Element], comments: Iterable[str] = ()) -> b
         lines += [f"property {TYPE_NAMES[code]} {name}" for name, code in element.columns.items()]
     # plyfile, and so most trainers, refuse a header that is not ASCII.
     return "\n".join([*lines, "end_header", ""]).encode("ascii", "backslashreplace")
+
+
+def report_columns(kind: NoteKind, messages: list[str], report: Report) -> None:
+    """A note for each of the first few extra columns of a table, and a count of the rest."""
+    for message in messages[:_MOST_COLUMN_NOTES]:
+        report.add(kind, "extras", message)
+    report.add(kind, "extras", "further columns, likewise", len(messages[_MOST_COLUMN_NOTES:]))

@@ -14,8 +14,17 @@ ROTATION = ["rot_0", "rot_1", "rot_2", "rot_3"]
 RESERVED = re.compile(
     r"[xyz]|opacity(_linear)?|f_dc_[012]|f_rest_[0-9]+|scale_[012]|rot_[0-3]", re.IGNORECASE
 )
-FORMULA_STARTS = ("=", "+", "-", "@")
-"""A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first."""
+DELIMITERS = ",;\t|"
+# A spreadsheet runs a cell that starts with one of these signs, unless an apostrophe comes first.
+# One that expects another delimiter ignores our quotes, so a cell may begin inside a title too.
+_CELL_START, _FORMULA = rf'((?:^|[{DELIMITERS}])[ "]*)', "(?='*[-=+@])"
+
+
+def escaped(title: str) -> str:
+    """The title as a cell that no spreadsheet runs, whichever delimiter it expects."""
+    title = re.sub(_CELL_START + _FORMULA, r"\1'", title)
+    needs_quotes = any(each in title for each in DELIMITERS + '"')
+    return '"{}"'.format(title.replace('"', '""')) if needs_quotes else title
 
 
 def rest_titles(count: int) -> list[str]:
@@ -67,4 +76,4 @@ def find_columns(titles: list[str]) -> Columns:
 
 
 def _unescaped(title: str) -> str:
-    return title[1:] if title[0] == "'" and title[1:].startswith(FORMULA_STARTS) else title
+    return re.sub(f"{_CELL_START}'{_FORMULA}", r"\1", title)

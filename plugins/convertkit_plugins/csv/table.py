@@ -1,23 +1,23 @@
-"""Turns delimited text into numbers, a batch of rows at a time, in any spreadsheet's dialect."""
+"""Finds the table in delimited text, and gives its rows a batch at a time."""
 
 import csv
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
-from typing import TextIO
-
-import numpy as np
-import orjson
-from numpy.typing import NDArray
+from itertools import islice
+from typing import NamedTuple, TextIO
 
 from convertkit import InputError, Limits
-from convertkit_plugins.csv.columns import RESERVED, find_columns
+from convertkit_plugins.csv.columns import DELIMITERS, RESERVED, find_columns
 
-_DELIMITERS = ",;\t|"
 _LINES_SEARCHED_FOR_TITLES = 100
-_BATCH_CHARACTERS = 1 << 17
-_IN_NUMBERS = b"0123456789+-.,eE \n"
+_BATCH_CELLS = 1 << 13
+
+
+class Batch(NamedTuple):
+    cells: list[str]
+    """Row after row, each with one cell for every title."""
+    lines: list[int]
+    """The number of each row's line in the file."""
 
 
 class Table:
@@ -28,18 +28,24 @@ class Table:
         self._line_number = 0
         self._delimiter, self.titles = self._find_titles()
         self.columns = find_columns(self.titles)
-        self._required = set(self.columns.required)
-        self._decimal_marks: dict[str, int] = {}
-        """For the point and the comma, a line on which a number uses it."""
-        self.text_columns: set[int] = set()
-        """The columns in which something other than a number has been found so far."""
+        self._fewest_cells = max(self.columns.required) + 1
 
-    def batches(self) -> Iterator[NDArray[np.float64]]:
-        """Arrays of (rows, titles). An empty cell of an optional column is NaN."""
-        while lines := self._next_lines():
-            first = self._line_number - len(lines) + 1
-            numbers = self._parse_quickly(lines, first)
-            yield self._parse_cell_by_cell(lines, first) if numbers is None else numbers
+    def batches(self) -> Iterator[Batch]:
+        width, x = len(self.titles), self.columns.position[0]
+        batch, last_line = Batch([], []), self._line_number
+        for cells in csv.reader(self._lines, delimiter=self._delimiter, skipinitialspace=True):
+            line, last_line = last_line + 1, self._line_number
+            if line < last_line:
+                self._refuse_swallowed_rows(cells, line)
+            is_ordinary = len(cells) == width and cells[x].strip() not in ("", self.titles[x])
+            if is_ordinary or (cells := self._tidied(cells, line)):
+                batch.cells.extend(cells)
+                batch.lines.append(line)
+            if len(batch.cells) >= _BATCH_CELLS:
+                yield batch
+                batch = Batch([], [])
+        if batch.lines:
+            yield batch
 
     def _bounded_lines(self, file: TextIO, limits: Limits) -> Iterator[str]:
         for line in iter(partial(file.readline, limits.header_bytes + 1), ""):
@@ -50,8 +56,8 @@ class Table:
     def _find_titles(self) -> tuple[str, list[str]]:
         """The first row that names several splat columns. A caption may stand above it."""
         for line in islice(self._lines, _LINES_SEARCHED_FOR_TITLES):
-            for delimiter in _DELIMITERS:
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            for delimiter in filter(line.__contains__, DELIMITERS):
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
                 titles = [cell.strip() for cell in cells]
                 if sum(bool(RESERVED.fullmatch(title)) for title in titles) >= 3:
                     # Spreadsheets pad every row to the width of the widest.
@@ -60,68 +66,16 @@ class Table:
                     return delimiter, titles
         raise InputError("has no row of column titles, such as x,y,z,f_dc_0,…")
 
-    def _next_lines(self) -> list[str]:
-        lines, size, quotes = [], 0, 0
-        for line in self._lines:
-            lines.append(line)
-            size += len(line)
-            quotes += line.count('"')
-            # After an odd number of quotes, a cell goes on in the next line.
-            if size > _BATCH_CHARACTERS and not quotes % 2:
-                break
-        return lines
+    def _tidied(self, cells: list[str], line: int) -> list[str]:
+        """One cell for every title; or none, for a blank row or a repeat of the titles."""
+        cells, width = [cell.strip() for cell in cells], len(self.titles)
+        if not any(cells) or cells[:width] == self.titles:
+            return []
+        if len(cells) < self._fewest_cells or any(cells[width:]):
+            raise InputError(f"line {line:,} has {len(cells)} cells under {width} titles")
+        return cells[:width] + [""] * (width - len(cells))
 
-    def _parse_quickly(self, lines: list[str], first: int) -> NDArray[np.float64] | None:
-        """None unless every row is full and every cell is a plain number.
-
-        Such rows are nearly JSON, which orjson parses three times as fast as numpy.loadtxt does.
-        """
-        text, delimiter = "".join(lines).encode(), self._delimiter.encode()
-        marks = [mark for mark in ".," if mark != self._delimiter and mark.encode() in text]
-        if text.translate(None, _IN_NUMBERS + delimiter) or len({*marks, *self._decimal_marks}) > 1:
-            return None
-        if delimiter != b",":
-            text = text.replace(b",", b".").replace(delimiter, b",")
-        with suppress(ValueError):
-            rows = orjson.loads(b"[[" + text.rstrip().replace(b"\n", b"],[") + b"]]")
-            if set(map(len, rows)) == {len(self.titles)}:
-                for mark in marks:
-                    at = next(index for index, line in enumerate(lines) if mark in line)
-                    self._decimal_marks.setdefault(mark, first + at)
-                return np.fromiter(chain.from_iterable(rows), np.float64).reshape(len(rows), -1)
-        return None
-
-    def _parse_cell_by_cell(self, lines: list[str], first: int) -> NDArray[np.float64]:
-        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
-        width, needed, rows = len(self.titles), max(self._required) + 1, []
-        for cells in reader:
-            line = first + reader.line_num - 1
-            cells = [cell.strip() for cell in cells]
-            if not any(cells) or cells[:width] == self.titles:
-                continue
-            if len(cells) < needed or any(cells[width:]):
-                raise InputError(f"line {line:,} has {len(cells)} cells under {width} titles")
-            cells = cells[:width] + [""] * (width - len(cells))
-            rows.append([self._number(cell, column, line) for column, cell in enumerate(cells)])
-        return np.array(rows, np.float64).reshape(-1, width)
-
-    def _number(self, cell: str, column: int, line: int) -> float:
-        try:
-            number = float(cell.replace(",", ".").replace("−", "-").replace("_", "?"))
-        except ValueError:
-            if column in self._required:
-                found = f"{cell!r:.40}, which is not a plain number" if cell else "empty"
-                raise InputError(f"line {line:,}: {self.titles[column]} is {found}") from None
-            if cell:
-                self.text_columns.add(column)
-            return np.nan
-        for mark, other in (".,", ",."):
-            if mark in cell:
-                if other in self._decimal_marks:
-                    raise InputError(
-                        f"line {line:,}: {self.titles[column]} is {cell!r:.40}, but line "
-                        f"{self._decimal_marks[other]:,} has {other!r} as its decimal mark; "
-                        "save the table with one decimal mark and no thousands separators"
-                    )
-                self._decimal_marks.setdefault(mark, line)
-        return number
+    def _refuse_swallowed_rows(self, cells: list[str], line: int) -> None:
+        """A quoted cell may span lines, so a stray quote would silently take in whole splats."""
+        if any(cell.count(self._delimiter) >= self._fewest_cells - 1 for cell in cells):
+            raise InputError(f"line {line:,} opens a quote that it does not close")

@@ -1,7 +1,5 @@
 """Writes each number in the fewest digits that read back as exactly the same number."""
 
-import csv
-import io
 from typing import Any
 
 import numpy as np
@@ -9,6 +7,8 @@ import orjson
 from numpy.typing import NDArray
 
 from convertkit import GaussianCloud, Report
+from convertkit.codecs.activated import NOT_ACTIVATED, looks_activated
+from convertkit.codecs.ply import report_columns
 from convertkit.plugin import Context, Sink
 from convertkit.runtime import blocks, thread_map
 from convertkit_plugins.csv import columns
@@ -19,6 +19,8 @@ _ROWS_A_WRITE = 2048
 
 def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
     extras = _numeric_extras(cloud, context.report)
+    if looks_activated(cloud):  # A table has no comments, so it takes a column to say otherwise.
+        extras[NOT_ACTIVATED] = np.broadcast_to(np.uint8(1), len(cloud))
     is_linear = cloud.linear_alphas is not None
     opacities = cloud.alphas if is_linear else cloud.opacity_logits
     titles = [
@@ -30,11 +32,11 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
         *columns.ROTATION,
         *extras,
     ]
-    header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(titles)
+    header = ",".join(map(columns.escaped, titles)) + "\n"
+    splats = cloud.replace(extras={})
 
     def text(rows: slice) -> bytes:
-        block = cloud[rows]
+        block = splats[rows]
         rest = block.sh_rest.reshape(len(block), -1)
         floats = [block.sh_dc, rest, opacities[rows], block.log_scales, block.rotations]
         if any(cloud.origin):
@@ -45,7 +47,7 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
         return b"\n".join(map(b",".join, zip(*map(_lines, groups), strict=True))) + b"\n"
 
     with sink.open() as file:
-        file.write(header.getvalue().encode())
+        file.write(header.encode())
         file.writelines(thread_map(text, blocks(len(cloud), _ROWS_A_WRITE), "writing CSV"))
     if len(cloud) >= _SPREADSHEET_ROWS:
         message = f"Excel and LibreOffice load only the first {_SPREADSHEET_ROWS - 1:,} splats"
@@ -69,15 +71,18 @@ def _lines(table: NDArray[Any]) -> list[bytes]:
 def _numeric_extras(cloud: GaussianCloud, report: Report) -> dict[str, NDArray[Any]]:
     """The extra columns that hold numbers, under titles that are safe and distinct."""
     extras: dict[str, NDArray[Any]] = {}
+    dropped, renamed = [], []
     for name, column in cloud.extras.items():
         if column.dtype.kind not in "biuf" or column.dtype.itemsize > 8:
-            report.add("dropped", "extras", f"the column {name}, which does not hold numbers")
+            dropped.append(f"the column {name}, which does not hold numbers")
             continue
         title = " ".join(name.split()) or "_"
-        while title in extras or columns.RESERVED.fullmatch(title):
+        while title in extras or title == NOT_ACTIVATED or columns.RESERVED.fullmatch(title):
             title += "_"
         if title != name:
-            report.add("changed", "extras", f"the column {name!r} is now called {title}")
+            renamed.append(f"the column {name!r} is now called {title}")
         dtype = np.uint8 if column.dtype == bool else column.dtype.newbyteorder("=")
         extras[title] = column.astype(dtype, copy=False)
-    return {"'" * each.startswith(columns.FORMULA_STARTS) + each: extras[each] for each in extras}
+    report_columns("dropped", dropped, report)
+    report_columns("changed", renamed, report)
+    return extras

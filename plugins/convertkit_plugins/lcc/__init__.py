@@ -4,6 +4,7 @@ Data Organization Format originated from XGRIDS; the file NOTICE has the terms o
 """
 
 import re
+from pathlib import Path
 
 from convertkit.plugin import Format, Option, Source, hookimpl
 from convertkit.plugin.tile_options import TILE_OPTIONS
@@ -38,6 +39,7 @@ LCC = Format(
     ),
     reader=f"{__name__}.reader:read",
     inspector=f"{__name__}.reader:inspect",
+    notice=Path(__file__).with_name("NOTICE").read_text("utf-8"),
     api_version=2,
 )
 

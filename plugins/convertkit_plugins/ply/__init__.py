@@ -50,10 +50,11 @@ PLY = Format(
             default=False,
         ),
         Option(
-            "activated",
-            "the input holds σ and α where logarithms and logits belong: repair it",
+            "ply-activated",
+            "whether a PLY or CSV holds σ or α where logarithms or logits belong (default: "
+            "judge the scales and the opacity each by their values)",
             type=bool,
-            default=False,
+            shared=True,
             input_only=True,
         ),
         Option(

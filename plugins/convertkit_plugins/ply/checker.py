@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from convertkit.codecs.ply import TYPE_NAMES, read_header, read_rows, trailing_bytes
+from convertkit.codecs.activated import NOT_ACTIVATED, looks_activated
+from convertkit.codecs.ply import TYPE_NAMES, read_header, trailing_bytes
 from convertkit.plugin import Context, Fault, Source
 from convertkit_plugins.ply.columns import find_columns, standard_name
-from convertkit_plugins.ply.reader import looks_activated, read_still
+from convertkit_plugins.ply.reader import as_stored
 
 _REWRITE = "convert it to PLY with convertkit, which writes the original layout"
 
@@ -37,15 +38,15 @@ def check(source: Source, context: Context) -> Iterator[Fault]:
             yield Fault(f"{quirk}, which some readers refuse", _REWRITE, "warning")
     if trailing := trailing_bytes(header, source):
         yield Fault(f"{trailing:,} bytes follow the last element", _REWRITE, "warning")
-    cloud = read_still(source, context)
+    cloud = as_stored(source, context)
     if invalid := len(cloud) - int(cloud.valid().sum()):
         yield Fault(
             f"{invalid:,} splats have a NaN, an infinite value or a zero quaternion",
             "convert it with --remove-invalid",
         )
-    if looks_activated(read_rows(source, header, "vertex"), columns):
+    if NOT_ACTIVATED not in cloud.comments and looks_activated(cloud):
         yield Fault(
-            "scales and opacities look already activated",
-            "if the scene looks like fog, convert it with --ply-activated",
+            "the scales or the opacities look activated, which other programs draw wrongly",
+            "convert it to PLY with convertkit, and see what the report says",
             "warning",
         )

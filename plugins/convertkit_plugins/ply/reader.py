@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit import GaussianCloud, InputError, Report
+from convertkit import GaussianCloud, Report
+from convertkit.codecs.activated import NOT_ACTIVATED, in_trained_terms
 from convertkit.codecs.ply import Header, read_header, read_rows, trailing_bytes
 from convertkit.codecs.ply_comments import parse_comments
 from convertkit.maths import alpha_to_logit
@@ -53,24 +54,30 @@ def read(source: Source, context: Context) -> GaussianCloud | TemporalCloud:
 
 
 def read_still(source: Source, context: Context) -> GaussianCloud:
+    cloud = as_stored(source, context)
+    said = context.options["ply-activated"]
+    if NOT_ACTIVATED in cloud.comments:
+        cloud = cloud.replace(comments=[each for each in cloud.comments if each != NOT_ACTIVATED])
+        said = bool(said)
+    _warn_of_other_renderers(source, cloud, context.report)
+    return trainers.as_drawn(in_trained_terms(cloud, said, context.report))
+
+
+def as_stored(source: Source, context: Context) -> GaussianCloud:
+    """The columns taken at their names' word."""
     header = read_header(source, context.limits)
     columns = find_columns(header)
     context.limits.check("splats", header.elements["vertex"].count)
     rows = read_rows(source, header, "vertex")
     _report_unread(source, header, columns, context.report)
+    _report_overflow(rows, columns, context.report)
     comments = parse_comments(header.comments)
-    activated = context.options["activated"]
     shift = _far_centre(rows, columns.position)
-    opacity = floats(rows, [columns.opacity])[:, 0]
-    if activated or columns.opacity_is_linear:
-        logits = floats(rows, [columns.opacity], alpha_to_logit)[:, 0]
-    else:
-        logits = opacity
     cloud = GaussianCloud(
         positions=floats(rows, columns.position, (lambda p: p - shift) if shift.any() else None),
-        log_scales=_log_scales(rows, columns.scale, activated),
+        log_scales=_log_scales(rows, columns.scale),
         rotations=floats(rows, columns.rotation),
-        opacity_logits=logits,
+        opacity_logits=_logits(rows, columns),
         sh_dc=_dc(rows, columns),
         sh_rest=floats(rows, columns.rest).reshape(len(rows), 3, len(columns.rest) // 3),
         extras=_extras(rows, columns),
@@ -78,18 +85,9 @@ def read_still(source: Source, context: Context) -> GaussianCloud:
         space=comments.space.replace(origin=tuple(shift + comments.space.origin)),
         comments=comments.others,
     )
-    if activated:
-        context.report.add("info", "activated", "scales and opacities read as σ and α, as asked")
-    elif looks_activated(rows, columns):
-        context.report.add(
-            "warning",
-            "activated",
-            "every scale is positive and every opacity is within 0…1, as if they were saved "
-            "already activated; if the scene looks like fog, add --ply-activated",
-        )
-    _warn_of_other_renderers(source, cloud, context.report)
-    cloud = cloud.replace(linear_alphas=opacity) if columns.opacity_is_linear else cloud
-    return trainers.as_drawn(cloud)
+    if columns.opacity_is_linear:
+        return cloud.replace(linear_alphas=floats(rows, [columns.opacity])[:, 0])
+    return cloud
 
 
 def _warn_of_other_renderers(source: Source, cloud: GaussianCloud, report: Report) -> None:
@@ -111,17 +109,6 @@ def _sample(rows: NDArray[Any]) -> NDArray[Any]:
     return rows[:: len(rows) // _SAMPLE + 1]
 
 
-def looks_activated(rows: NDArray[Any], columns: Columns) -> bool:
-    """Whether the file seems to hold σ and α where their logarithm and logit belong.
-
-    Trained log scales are nearly all negative, and trained logits range well beyond 0…1.
-    """
-    sample = _sample(rows)
-    scales, opacity = floats(sample, columns.scale), sample[columns.opacity]
-    in_range = (scales >= 0).all() and ((opacity >= 0) & (opacity <= 1)).all()
-    return bool(in_range and scales.any())
-
-
 def _far_centre(rows: NDArray[Any], names: list[str]) -> NDArray[np.float64]:
     """The offset that lets float32 hold double coordinates far from the origin; else zeros."""
     if all(rows.dtype[name].itemsize < 8 for name in names):
@@ -132,18 +119,19 @@ def _far_centre(rows: NDArray[Any], names: list[str]) -> NDArray[np.float64]:
     return centre if FAR_FROM_ORIGIN < np.abs(centre).max() < 1e30 else np.zeros(3)
 
 
-def _log_scales(rows: NDArray[Any], names: list[str], activated: bool) -> NDArray[np.float32]:
-    if len(names) == 3 and not activated:
+def _log_scales(rows: NDArray[Any], names: list[str]) -> NDArray[np.float32]:
+    if len(names) == 3:
         return floats(rows, names)
+    return floats(rows, names, lambda two: np.pad(two, [(0, 0), (0, 1)], constant_values=-np.inf))
 
-    def complete(block: NDArray[np.float64]) -> NDArray[np.float64]:
-        if activated and (block < 0).any():
-            raise InputError("has negative scales, so they are not activated; drop --ply-activated")
-        logs = np.full((len(block), 3), -np.inf)
-        logs[:, : len(names)] = np.log(block) if activated else block
-        return logs
 
-    return floats(rows, names, complete)
+def _logits(rows: NDArray[Any], columns: Columns) -> NDArray[np.float32]:
+    names = [columns.opacity]
+    if columns.opacity_is_linear:
+        return floats(rows, names, alpha_to_logit)[:, 0]
+    if rows.dtype[columns.opacity] == np.uint8:  # A byte cannot be negative, as half of logits are.
+        return floats(rows, names, lambda levels: alpha_to_logit(levels / 255))[:, 0]
+    return floats(rows, names)[:, 0]
 
 
 def _dc(rows: NDArray[Any], columns: Columns) -> NDArray[np.float32]:
@@ -181,3 +169,19 @@ def _report_unread(source: Source, header: Header, columns: Columns, report: Rep
         if code == "f8" and name not in columns.extras
     ]:
         report.add("info", "precision", "double columns rounded to float", len(doubles))
+
+
+def _report_overflow(rows: NDArray[Any], columns: Columns, report: Report) -> None:
+    names = [name for name in rows.dtype.names or () if rows.dtype[name].itemsize == 8]
+    if not (doubles := set(names) - set(columns.extras)):
+        return
+
+    @np.errstate(over="ignore")
+    def count(block: slice) -> int:
+        parts = (rows[name][block] for name in doubles)
+        return sum(
+            np.count_nonzero(np.isinf(each.astype("f4")) != np.isinf(each)) for each in parts
+        )
+
+    message = "numbers too large for a float became infinite"
+    report.add("changed", "overflow", message, sum(map_blocks(count, len(rows))))

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import GaussianCloud, Report
-from convertkit.codecs.ply import TYPE_NAMES, Element, header_bytes
+from convertkit.codecs.activated import NOT_ACTIVATED, looks_activated
+from convertkit.codecs.ply import TYPE_NAMES, Element, header_bytes, report_columns
 from convertkit.codecs.ply_comments import comments_for
 from convertkit.maths.harmonics import REST_COUNTS
 from convertkit.plugin import Context, Sink
@@ -57,8 +58,9 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
             rows.view(dtype)[name][:, 0] = values[block]
         return rows
 
+    comments = comments_for(cloud) + [NOT_ACTIVATED] * looks_activated(cloud)
     with sink.open() as file:
-        file.write(header_bytes([vertex], comments_for(cloud)))
+        file.write(header_bytes([vertex], comments))
         for rows in thread_map(records, blocks(len(cloud), _ROWS_A_WRITE), "writing PLY"):
             file.write(rows.data)
 
@@ -68,10 +70,11 @@ def _storable_extras(cloud: GaussianCloud, report: Report) -> dict[str, NDArray[
     extras: dict[str, NDArray[Any]] = {}
     # SH that vary in time are too many for the cloud's own array, and come as extra columns.
     own_rest = () if cloud.sh_degree or not is_rotor_layout(cloud.extras) else ("f_rest_",)
+    dropped, renamed = [], []
     for name, column in cloud.extras.items():
         stored = _storable(column)
         if stored is None:
-            report.add("dropped", "extras", f"the column {name}: PLY has no type for its values")
+            dropped.append(f"the column {name}: PLY has no type for its values")
             continue
         own_name = re.sub(r"[^!-~]", "_", name) or "_"
         while own_name in extras or (
@@ -79,8 +82,10 @@ def _storable_extras(cloud: GaussianCloud, report: Report) -> dict[str, NDArray[
         ):
             own_name += "_"
         if own_name != name:
-            report.add("changed", "extras", f"the column {name!r} is now called {own_name}")
+            renamed.append(f"the column {name!r} is now called {own_name}")
         extras[own_name] = stored
+    report_columns("dropped", dropped, report)
+    report_columns("changed", renamed, report)
     return extras
 
 

@@ -57,7 +57,7 @@ DIALECTS = {
 @pytest.mark.parametrize("batch", [1, 1 << 20])
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_a_dialect(dialect, batch, monkeypatch):
-    monkeypatch.setattr(table, "_BATCH_CHARACTERS", batch)
+    monkeypatch.setattr(table, "_BATCH_CELLS", batch)
     found = convertkit.read(DIALECTS[dialect].encode(), report=(report := Report()))
     assert_identical(found, example_cloud())
     assert not found.extras
@@ -80,7 +80,7 @@ def test_a_dialect(dialect, batch, monkeypatch):
     ],
 )
 def test_a_bad_table(text, cause, batch, monkeypatch):
-    monkeypatch.setattr(table, "_BATCH_CHARACTERS", batch)
+    monkeypatch.setattr(table, "_BATCH_CELLS", batch)
     with pytest.raises(InputError, match=cause):
         read(text)
 
@@ -91,7 +91,7 @@ def test_utf_16_is_told_how_to_be_saved():
 
 
 def test_a_column_of_notes_is_dropped_and_reported(monkeypatch):
-    monkeypatch.setattr(table, "_BATCH_CHARACTERS", 1)
+    monkeypatch.setattr(table, "_BATCH_CELLS", 1)
     text = text_of(with_column("note", "7", '"two,\nlines"', ""))
     found = read(text, report=(report := Report()))
     assert_identical(found, example_cloud())
@@ -134,3 +134,49 @@ def test_splat_transform_and_we_read_each_others_tables(splat_transform, tmp_pat
     convertkit.write(cloud, tmp_path / "ours.ply")
     splat_transform(tmp_path / "ours.ply", tmp_path / "theirs.csv")
     assert_same_splats(convertkit.read(tmp_path / "theirs.csv"), cloud, Tolerances())
+
+
+@pytest.mark.parametrize("batch", [1, 1 << 20])
+@pytest.mark.parametrize(
+    ("ids", "dtype"),
+    [([1, 2**53 + 1, -(2**63)], "i8"), ([2**64 - 1, 0, 2**53 + 1], "u8"), ([1, 2, 10**11], "i8")],
+)
+def test_long_ids_are_exact(ids, dtype, batch, monkeypatch, tmp_path):
+    monkeypatch.setattr(table, "_BATCH_CELLS", batch)
+    text = text_of(with_column("id", *map(str, ids))).encode()
+    convertkit.convert(text, tmp_path / "a.csv", strict=True)
+    column = convertkit.read(tmp_path / "a.csv").extras["id"]
+    assert (column.tolist(), column.dtype) == (ids, dtype)
+
+
+@pytest.mark.parametrize("cells", [["9007199254740993", "", "1"], [str(2**64 + 1), "1", "2"]])
+def test_ids_that_no_type_holds_are_a_loss(cells):
+    read(text_of(with_column("id", *cells)), report=(report := Report()))
+    assert "so long that they are rounded" in report.losses[0].message
+
+
+@pytest.mark.parametrize(
+    ("rows", "losses"),
+    [
+        (with_cell(1, "f_dc_0", "1e40"), ["overflow"]),
+        (with_cell(2, "x", "-1E+400"), ["overflow"]),
+        (with_column("mass", "1e400", "1", "2"), ["overflow"]),
+        (with_column("mass", "1e40", "1", "2"), []),
+        (with_cell(1, "f_dc_0", "3.4028235e38"), []),
+        (with_cell(1, "scale_2", "-Infinity"), []),
+    ],
+)
+def test_a_number_that_becomes_infinite_is_a_loss(rows, losses):
+    read(text_of(rows), report=(report := Report()))
+    assert [note.subject for note in report.losses] == losses
+
+
+def test_a_stray_quote_does_not_swallow_the_rows_after_it():
+    with pytest.raises(InputError, match="line 2 opens a quote"):
+        read(text_of(with_column("note", '"tall', "", "")))
+
+
+def test_a_thousand_columns_of_text_make_a_short_report():
+    rows = [ROWS[0] + [f"c{index}" for index in range(1000)], ROWS[1] + ["word"] * 1000]
+    read(text_of(rows), report=(report := Report()))
+    assert [note.count for note in report.losses] == [None] * 10 + [990]

@@ -1,4 +1,7 @@
+import csv
+
 import numpy as np
+import pytest
 
 import convertkit
 from tests.plugins.csv.specimens import file_of
@@ -31,3 +34,14 @@ def test_column_names_stay_text(tmp_path):
     assert list(convertkit.read(tmp_path / "a.csv").extras) == [*names[:2], "Opacity_", "two lines"]
     assert "extras" in notes(report, "dropped")
     assert "extras" in notes(report, "changed")
+
+
+@pytest.mark.parametrize("name", ["a;=1+1", 'b|"@SUM(A1)', "c, -2", "'=3", "d;e"])
+def test_no_delimiter_makes_a_formula_of_a_title(name, tmp_path):
+    convertkit.write(example_cloud().with_columns(**{name: 1}), tmp_path / "a.csv", strict=True)
+    titles = (tmp_path / "a.csv").read_text().splitlines()[0]
+    for delimiter in ",;|":
+        cells = next(csv.reader([titles], delimiter=delimiter))
+        assert not [cell for cell in cells if cell.strip(' "').startswith(tuple("=+-@"))]
+    assert titles.endswith('"') == (name != "'=3")
+    assert list(convertkit.read(tmp_path / "a.csv").extras) == [name]

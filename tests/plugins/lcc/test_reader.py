@@ -90,3 +90,9 @@ def test_a_newer_layout_is_refused(name, version, tmp_path):
 def test_other_versions_of_a_known_layout_are_read(name, version, warns, tmp_path):
     convertkit.read(with_version(name, version, tmp_path), report=(report := convertkit.Report()))
     assert ("version" in notes(report, "warning")) == warns
+
+
+def test_the_command_passes_on_the_terms_of_the_white_papers(cli):
+    printed = cli("formats", "lcc").out
+    for words in ("originated from XGRIDS", "own and retain", "/LCC2Whitepaper", "fine-tune"):
+        assert words in printed

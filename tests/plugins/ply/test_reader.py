@@ -136,14 +136,16 @@ def test_linear_opacity_wins_and_is_written_back(tmp_path):
     np.testing.assert_array_equal(vertex["opacity_linear"], alphas)
 
 
-def test_activated_values_warn_and_are_repaired_on_request():
-    activated = ply(columns_of(BASE.replace(log_scales=BASE.scales, opacity_logits=BASE.alphas)))
-    for data, warnings in ((ply(), {}), (activated, {"activated": None})):
-        convertkit.read(data, report=(report := Report()))
-        assert notes(report, "warning") == warnings
-    repaired = convertkit.read(activated, ply_activated=True)
-    np.testing.assert_allclose(repaired.log_scales, BASE.log_scales, atol=1e-6)
-    np.testing.assert_allclose(repaired.opacity_logits, BASE.opacity_logits, atol=1e-4)
+def test_an_opacity_in_a_byte_is_alpha():
+    levels = np.linspace(0, 255, 300).astype("u1")
+    found = convertkit.read(ply(COLUMNS | {"opacity": levels}))
+    np.testing.assert_allclose(found.alphas, levels / 255, atol=1e-6)
+
+
+def test_a_double_that_becomes_infinite_is_a_loss():
+    data = ply(COLUMNS | {"f_dc_0": np.array([1e40, np.inf] + [0] * 298)})
+    convertkit.read(data, report=(report := Report()))
+    assert notes(report, "changed") == {"overflow": 1}
 
 
 def test_georeferenced_doubles_lose_no_precision(tmp_path):
