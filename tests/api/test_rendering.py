@@ -73,3 +73,21 @@ def test_a_model_shows_a_summary_and_a_picture(model, summary):
 def test_a_model_with_nothing_to_draw_has_no_picture():
     assert random_cloud(0)._repr_png_() is convertkit.CameraSet()._repr_png_() is None
     assert example_cameras()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_another_renderer_gives_a_clear_background_too():
+    def half_covered_in_red(cloud, view, background):
+        color = 0.5 * np.array([1, 0, 0]) + 0.5 * np.array(background[:3])
+        return np.full((*view.size[::-1], 3), color, np.float32)
+
+    picture = convertkit.render(
+        random_cloud(), size="1x1", background="transparent", renderer=half_covered_in_red
+    )
+    assert picture.tolist() == [[[255, 0, 0, 128]]]
+
+
+def test_a_size_applies_to_an_exact_view():
+    view = View.looking_at((0, 0, -5), (0, 0, 0), up=(0, -1, 0), size=(64, 32), fov=50)
+    assert convertkit.render(random_cloud(), view=view, size=(16, 8)).shape == (8, 16, 3)
+    with pytest.raises(convertkit.UsageError, match="--azimuth would have no effect"):
+        convertkit.render(random_cloud(), view=view, azimuth=0)

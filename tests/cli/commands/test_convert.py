@@ -183,3 +183,73 @@ def test_an_empty_path_is_refused(words, cli):
     result = cli("in.ply", *words)
     assert result.status == 2
     assert "the path is empty" in result.err
+
+
+def ball_at(name, position):
+    convertkit.write(random_cloud(1).replace(positions=[position]), name)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("a --rotate 0,0,90 b --translate 5,0,0 out", [[0, 1, 0], [5, 0, 2]]),
+        ("a b out --translate 5,0,0", [[6, 0, 0], [5, 0, 2]]),
+        ("--translate 5,0,0 a b out", [[6, 0, 0], [5, 0, 2]]),
+        ("a --scale=2 -qf --to ply b out --mirror x", [[-2, 0, 0], [0, 0, 2]]),
+        ("a b --translate -1,0,0 --scale 3 out --translate 0,1,0", [[1, 1, 0], [-3, 1, 6]]),
+    ],
+)
+def test_an_edit_applies_to_the_input_that_it_follows(cli, line, expected):
+    ball_at("a.ply", (1, 0, 0))
+    ball_at("b.ply", (0, 0, 2))
+    words = [f"{word}.ply" if word in ("a", "b", "out") else word for word in line.split()]
+    assert cli(*words, "--merge").status == 0
+    np.testing.assert_allclose(convertkit.read("out.ply").positions, expected, atol=1e-6)
+
+
+def test_the_edits_of_one_input_keep_their_order_wherever_they_stand(cli):
+    ball_at("a.ply", (1, 0, 0))
+    cli("--scale", "2", "a.ply", "--translate", "1,0,0", "out.ply", "--scale", "10")
+    assert convertkit.read("out.ply").positions.tolist() == [[30, 0, 0]]
+
+
+def test_an_edit_before_the_inputs_is_ambiguous_beside_edits_of_one_input(cli):
+    result = cli("--scale", "2", "in.ply", "--recenter", "in.ply", "out.ply", "--merge")
+    assert (result.status, "before the first input" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("number", ["5e-1", "+0.5", "0.5E0", ".5"])
+def test_a_number_is_a_number_however_it_is_spelt(cli, folder, number):
+    cli("in.ply", "plain.ply", "--remove-floaters", "0.5")
+    assert cli("in.ply", "--remove-floaters", number, "out.ply").status == 0
+    assert (folder / "out.ply").read_bytes() == (folder / "plain.ply").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "kind", "file"),
+    [
+        (["gone.ply", "out.ply"], 1, "InputError", "gone.ply"),
+        (["in.ply", "out.splat", "--strict"], 1, "LossError", "out.splat"),
+        (["in.ply", "out.ply", "--spz-version", "2"], 2, "UsageError", None),
+    ],
+)
+def test_a_failure_is_json_too(cli, folder, words, status, kind, file):
+    result = cli(*words, "--json", "--report", "e.json")
+    error = json.loads(result.out)["error"]
+    assert (result.status, error["type"], error["file"]) == (status, kind, file)
+    assert error["message"] in result.err
+    assert json.loads((folder / "e.json").read_text()) == {"error": error}
+
+
+@pytest.mark.parametrize("command", ["info", "check", "compare in.ply"])
+def test_other_commands_fail_in_json_too(cli, command):
+    result = cli(*command.split(), "gone.ply", "--json")
+    assert json.loads(result.out)["error"]["file"] == "gone.ply"
+
+
+def test_a_suffix_names_a_format(cli, folder):
+    assert cli("in.ply", "scene.bin", "--to", "glb").status == 0
+    assert (folder / "scene.bin").read_bytes()[:4] == b"glTF"
+    assert cli("scene.bin", "back.ply", "--from", ".GLB").status == 0
+    # The writer goes by the name, and would make a PNG of this.
+    assert "ends in .jpg" in cli("in.ply", "picture", "--to", "jpg").err

@@ -6,14 +6,14 @@ import convertkit
 from convertkit.testing import CloudConformance, Tolerances, random_cloud
 
 
-class TestCsv(CloudConformance):
-    format = "csv"
-    example = Path(__file__).with_name("example.csv")
+class TestTsv(CloudConformance):
+    format = "tsv"
+    example = Path(__file__).with_name("example.tsv")
 
 
-class TestShortCsv(CloudConformance):
-    format = "csv"
-    options = {"csv_digits": 4}
+class TestShortTsv(CloudConformance):
+    format = "tsv"
+    options = {"tsv_digits": 4}
     tolerances = Tolerances(
         position=9e-4, scale=5e-4, rotation=0.06, opacity=2e-4, color=2e-4, sh=5.1e-5
     )

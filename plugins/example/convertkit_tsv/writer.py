@@ -6,7 +6,7 @@ import numpy as np
 from convertkit import GaussianCloud
 from convertkit.plugin import Context, Sink
 from convertkit.runtime import blocks
-from convertkit_csv.columns import column_names
+from convertkit_tsv.columns import column_names
 
 
 def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
@@ -20,9 +20,9 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
     layout = [f"%.{context.options['digits']}g"] * len(names) + ["%.17g"] * len(extras)
 
     with io.TextIOWrapper(sink.open(), "utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerow(names + titles)
+        csv.writer(file, delimiter="\t", lineterminator="\n").writerow(names + titles)
         for rows in blocks(len(cloud)):
             block = cloud[rows]
             groups = [getattr(block, field).reshape(len(block), -1) for field in fields]
             table = np.column_stack(groups + [block.extras[name] for name in extras])
-            np.savetxt(file, table, layout, ",")
+            np.savetxt(file, table, layout, "\t")

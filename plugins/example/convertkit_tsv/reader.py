@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from convertkit import GaussianCloud, InputError
 from convertkit.plugin import Context, Source
-from convertkit_csv.columns import column_names
+from convertkit_tsv.columns import column_names
 
 
 def read(source: Source, context: Context) -> GaussianCloud:
@@ -40,13 +40,12 @@ def read(source: Source, context: Context) -> GaussianCloud:
 
 def read_table(text: str) -> tuple[list[str], NDArray[np.float64]]:
     """The column titles, and the numbers under them."""
-    header, *rows = [line for line in text.splitlines() if line.strip(" \t,;")] or [""]
-    delimiter = max(",;\t", key=header.count)
+    header, *rows = [line for line in text.splitlines() if line.strip()] or [""]
     try:
-        titles = [title.strip() for title in next(csv.reader([header], delimiter=delimiter))]
+        titles = [title.strip() for title in next(csv.reader([header], delimiter="\t"))]
         table = np.empty((0, len(titles)))
         if rows:
-            table = np.loadtxt(rows, delimiter=delimiter, quotechar='"', comments=None, ndmin=2)
+            table = np.loadtxt(rows, delimiter="\t", quotechar='"', comments=None, ndmin=2)
     except (ValueError, csv.Error) as error:
         raise InputError(f"not one row of titles over rows of numbers: {error}") from error
     if table.shape[1] != len(titles):

@@ -1,11 +1,11 @@
-"""Splats as a table, one row each, in the terms that a PLY uses."""
+"""Splats as a table with tabs between its columns, one row each, in the terms that a PLY uses."""
 
 from convertkit.plugin import Capabilities, Format, Operation, Option, Source, hookimpl
 
 
 def looks_like_a_splat_table(source: Source) -> bool:
-    header = source.head.lower().lstrip().partition(b"\n")[0]
-    return b"f_dc_0" in header and b"rot_3" in header
+    header = source.head_text.lower().lstrip().partition("\n")[0]
+    return "\t" in header and "f_dc_0" in header and "rot_3" in header
 
 
 @hookimpl
@@ -15,14 +15,14 @@ def convertkit_formats() -> list[Format]:
     )
     return [
         Format(
-            name="csv",
+            name="tsv",
             summary="A table for spreadsheets and data frames",
-            patterns=("*.csv",),
+            patterns=("*.tsv",),
             sniff=looks_like_a_splat_table,
             holds=Capabilities(sh_degree=4, extra_columns=True, invalid_splats=True),
             options=(digits,),
-            reader="convertkit_csv.reader:read",
-            writer="convertkit_csv.writer:write",
+            reader="convertkit_tsv.reader:read",
+            writer="convertkit_tsv.writer:write",
         )
     ]
 
@@ -34,7 +34,7 @@ def convertkit_operations() -> list[Operation]:
             name="saturation",
             metavar="FACTOR",
             summary="scale the colourfulness, SH included; 0 is grey",
-            parse="convertkit_csv.saturation:parse",
-            apply="convertkit_csv.saturation:apply",
+            parse="convertkit_tsv.saturation:parse",
+            apply="convertkit_tsv.saturation:apply",
         )
     ]
