@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from convertkit.cli.app import main
+from convertkit.runtime.native import ahead
 from convertkit.storage.stopping import start_job, stop, stop_signals
 
 
@@ -22,6 +23,7 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing numpy and numba makes many objects but no garbage, so collecting then is wasted.
     gc.set_threshold(200_000)
+    ahead.allow()
     # Pillow warns of large images, but our readers check their size against the limits themselves.
     warnings.filterwarnings("ignore", "Image size .* exceeds limit")
     # A redirect on Windows has a legacy code page, which lacks characters such as σ.
