@@ -1,13 +1,12 @@
-"""The options about photos that camera formats share, and what readers and writers do with them.
+"""The options about photos that camera formats share, and where a reader's photos lie.
 
 This module imports no numpy, because the records of those formats need its options.
 """
 
 from __future__ import annotations
 
-import posixpath
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -19,8 +18,7 @@ from convertkit.plugin.records import Option
 from convertkit.storage.source import Source
 
 if TYPE_CHECKING:
-    from convertkit.model.cameras import CameraSet, PhotoFolder
-    from convertkit.storage.sink import Sink
+    from convertkit.model.cameras import PhotoFolder
 
 __all__ = [
     "DOWNSCALE",
@@ -33,15 +31,10 @@ __all__ = [
     "carrying_photos",
     "photo_folder",
     "photo_size",
-    "with_extensions",
-    "write_photos",
 ]
 
 FOLDER = "images"
 """Where trainers look for the photos of a workspace."""
-
-_LIKELY = (".png", ".jpg", ".JPG", ".jpeg", ".JPEG", ".PNG", ".tif", ".TIF", ".tiff", ".webp")
-_PATIENCE = 3
 
 
 def _extension(text: str) -> str:
@@ -119,13 +112,13 @@ def photo_folder(source: Source, context: Context, **layout: Any) -> PhotoFolder
     """
     from convertkit.model.cameras import PhotoFolder
 
-    chosen, root = _chosen_folder(context), source if source.is_folder else source.parent
+    chosen, root = chosen_folder(context), source if source.is_folder else source.parent
     if root is source and not source.is_folder:
         return PhotoFolder(root=chosen, chosen=chosen, **layout) if chosen else None
     return PhotoFolder(root=root, chosen=chosen, **layout)
 
 
-def _chosen_folder(context: Context) -> Source | None:
+def chosen_folder(context: Context) -> Source | None:
     if (location := context.options.get(PHOTO_DIR.name)) is None:
         return None
     if not (folder := context.open(location)).is_folder:
@@ -133,65 +126,9 @@ def _chosen_folder(context: Context) -> Source | None:
     return folder
 
 
-def write_photos(cameras: CameraSet, place: Callable[[str], Sink], context: Context) -> None:
-    """Write the attached pictures as the options say. `place` gives the sink for images/a.jpg."""
-    from convertkit.model.cameras.delivery import write_pictures
-
-    link, downscale = context.options[PHOTOS.name] == "link", context.options[DOWNSCALE.name]
-    write_pictures(cameras, place, context.report, link=link, downscale=downscale)
-
-
 def beside(source: Source, path: str) -> Source | None:
     """The file or folder at `path` from the folder of `source`, if it is there and inside it."""
-    return _inside(source.parent, path)
-
-
-def _inside(folder: Source, path: str) -> Source | None:
     with suppress(InputError, UnicodeError):
-        if (found := folder.child(path)).exists():
+        if (found := source.sibling(path)).exists():
             return found
     return None
-
-
-def has_extension(name: str) -> bool:
-    from convertkit.model.cameras.folders import PHOTO_SUFFIX
-
-    return PHOTO_SUFFIX.search(name) is not None
-
-
-def with_extensions(
-    names: Iterable[str], source: Source, context: Context, default: str = ""
-) -> list[str]:
-    """The names, each with an extension: the option's, its own file's, or else `default`."""
-    if given := context.options[PHOTO_EXTENSION.name]:
-        return [name if has_extension(name) else name + given for name in names]
-    search = _Search(_chosen_folder(context) or (source if source.is_folder else source.parent))
-    names = [name if has_extension(name) else name + (search(name) or default) for name in names]
-    message = "photo names with no extension, which trainers need; give it by --photo-extension"
-    context.report.add("warning", "names", message, sum(not has_extension(name) for name in names))
-    return names
-
-
-class _Search:
-    """Finds the extensions of the photos in a folder.
-
-    Each attempt may be a network request, so the search gives up after a few photos in a row are
-    not found.
-    """
-
-    def __init__(self, folder: Source) -> None:
-        self._folder = folder
-        self._places = [(folder, extension) for folder in ("", FOLDER) for extension in _LIKELY]
-        self._misses = 0
-        self._last = ""
-
-    def __call__(self, name: str) -> str:
-        """The extension of this photo; if it is not found, that of the last one which was."""
-        if self._misses < _PATIENCE:
-            for index, (folder, extension) in enumerate(self._places):
-                if _inside(self._folder, posixpath.join(folder, name + extension)):
-                    self._places.insert(0, self._places.pop(index))
-                    self._misses, self._last = 0, extension
-                    return extension
-            self._misses += 1
-        return self._last

@@ -1,7 +1,6 @@
 """A solved capture: cameras, posed photos and sparse points."""
 
 from convertkit.maths import Camera, Lens
-from convertkit.model.cameras.attachment import NO_PHOTOS, with_photos
 from convertkit.model.cameras.data import (
     NO_POINT,
     CameraSet,
@@ -20,15 +19,13 @@ from convertkit.model.cameras.lens_fitting import (
     richest,
 )
 from convertkit.model.cameras.parts import map_shots, report_dropped, without
-from convertkit.model.cameras.pictures import Picture, Shot, depth_file, mask_file
+from convertkit.model.cameras.pictures import Picture, Shot
 from convertkit.model.cameras.rigs import Pose, Rig, RigFrame, Sensor
 from convertkit.model.cameras.seeding import depth_points, focus, random_points
 from convertkit.model.cameras.selection import take_images
 from convertkit.model.cameras.transform import transform_cameras
-from convertkit.model.cameras.undistortion import undistorted
 
 __all__ = [
-    "NO_PHOTOS",
     "NO_POINT",
     "Camera",
     "CameraSet",
@@ -44,14 +41,12 @@ __all__ = [
     "Shot",
     "Tracks",
     "capture_of",
-    "depth_file",
     "depth_points",
     "describe_cameras",
     "fit_lenses",
     "focus",
     "listed",
     "map_shots",
-    "mask_file",
     "numbered",
     "opencv",
     "pinhole",
@@ -60,7 +55,5 @@ __all__ = [
     "richest",
     "take_images",
     "transform_cameras",
-    "undistorted",
-    "with_photos",
     "without",
 ]

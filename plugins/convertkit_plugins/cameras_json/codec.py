@@ -13,8 +13,9 @@ from convertkit.codecs.camera_values import Number, Positive, Side
 from convertkit.codecs.typed_json import checked
 from convertkit.maths import Camera, Lens
 from convertkit.model.cameras import capture_of, fit_lenses, pinhole
+from convertkit.photos import with_extensions
 from convertkit.plugin import Context, Sink, Source
-from convertkit.plugin.photos import photo_folder, with_extensions
+from convertkit.plugin.photos import photo_folder
 
 
 class _Entry(msgspec.Struct):

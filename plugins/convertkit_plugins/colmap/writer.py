@@ -9,8 +9,8 @@ import numpy as np
 from convertkit import CameraSet, Report, UnsupportedError
 from convertkit.codecs import camera_values as values
 from convertkit.model.cameras import Images, fit_lenses, opencv, pinhole, without
+from convertkit.photos import write_photos
 from convertkit.plugin import Context, Sink
-from convertkit.plugin.photos import write_photos
 from convertkit_plugins.colmap import binary_tables, calibration, text_tables
 from convertkit_plugins.colmap.consistency import rigs_agree
 from convertkit_plugins.colmap.files import STEMS, SUFFIXES

@@ -12,6 +12,7 @@ from convertkit import CameraSet, InputError, Report
 from convertkit.codecs import camera_values as values
 from convertkit.maths import Lens
 from convertkit.model.cameras import PhotoFolder, capture_of
+from convertkit.photos import photo_names
 from convertkit.plugin import Context, Source
 from convertkit.plugin.photos import photo_folder
 from convertkit_plugins.llff import FILE_NAME
@@ -67,7 +68,7 @@ def _lens(row: int, height: float, width: float, focal: float) -> Lens:
 
 def _names(count: int, folder: PhotoFolder | None, report: Report) -> list[str]:
     """The file has no names: its rows belong to the photos in the order of theirs."""
-    if not (names := folder.photo_names() if folder else []):
+    if not (names := photo_names(folder) if folder else []):
         message = (
             "the file names no photos and there is no images/ beside it, so they were named "
             "000.png and so on; give --photo-dir DIR for their real names"

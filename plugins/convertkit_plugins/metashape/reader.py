@@ -11,8 +11,9 @@ from convertkit.codecs import camera_values as values
 from convertkit.codecs.xml_text import parse_xml
 from convertkit.maths import Lens, Similarity
 from convertkit.model.cameras import capture_of, describe_cameras, richest
+from convertkit.photos import with_extensions
 from convertkit.plugin import Context, Source
-from convertkit.plugin.photos import photo_folder, with_extensions
+from convertkit.plugin.photos import photo_folder
 from convertkit_plugins.metashape.document import is_enabled, label, words
 from convertkit_plugins.metashape.sensors import sensor_lens
 

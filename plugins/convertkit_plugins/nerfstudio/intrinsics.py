@@ -9,6 +9,7 @@ from convertkit import InputError, Report, UnsupportedError
 from convertkit.codecs import camera_values as values
 from convertkit.maths import Lens
 from convertkit.model.cameras import PhotoFolder
+from convertkit.photos import photo_sizes
 from convertkit.plugin import Context
 from convertkit.plugin.photos import FOLDER
 from convertkit_plugins.nerfstudio.document import Document, Frame
@@ -115,7 +116,7 @@ def _focal(keys: FrameKeys, axis: str, pixels: int) -> float | None:
 
 
 def _photo_size(path: str, folder: PhotoFolder | None) -> tuple[int, int]:
-    if size := folder and folder.photo_sizes([path.removeprefix(f"{FOLDER}/")])[0]:
+    if size := folder and photo_sizes(folder, [path.removeprefix(f"{FOLDER}/")])[0]:
         return size
     raise InputError(
         f"has no w and h, and the photo {path!r} is not beside it or cannot be opened; "

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from convertkit import CameraSet, InputError, Report
 from convertkit.codecs import camera_values as values
 from convertkit.model.cameras import Points, Shot, capture_of, map_shots
+from convertkit.photos import with_extensions
 from convertkit.plugin import Context, Source
-from convertkit.plugin.photos import FOLDER, beside, photo_folder, with_extensions
+from convertkit.plugin.photos import FOLDER, beside, photo_folder
 from convertkit.runtime import allocate, map_blocks
 from convertkit_plugins.nerfstudio.document import Document, Frame, json_file, load
 from convertkit_plugins.nerfstudio.intrinsics import FrameKeys, frame_lens, overruled_keys

@@ -12,8 +12,9 @@ import numpy as np
 from convertkit import CameraSet, Report, UnsupportedError
 from convertkit.codecs import camera_values as values
 from convertkit.model.cameras import Images, focus, listed
+from convertkit.photos import photo_files, write_photos
 from convertkit.plugin import Context, Sink
-from convertkit.plugin.photos import FOLDER, write_photos
+from convertkit.plugin.photos import FOLDER
 from convertkit_plugins.nerfstudio import FILE_NAMES
 from convertkit_plugins.nerfstudio.lens_keys import keys_by_camera, top_level
 
@@ -81,7 +82,7 @@ def _left_in_place(
     def rebased(paths: tuple[str, ...] | None) -> tuple[str, ...] | None:
         return paths and tuple(from_output(os.path.join(folder.root.name, p)) for p in paths)  # noqa: PTH118
 
-    files = folder.photo_files(images.names)
+    files = photo_files(folder, images.names)
     missing = [name for name, file in zip(images.names, files, strict=True) if not file]
     report.add("warning", "photos", f"photos that were not found: {listed(missing)}", len(missing))
     paths = [from_output(file.name) if file else usual[i] for i, file in enumerate(files)]

@@ -4,11 +4,12 @@ import numpy as np
 
 from convertkit import CameraSet, InputError, UnsupportedError
 from convertkit.model import cameras as captures
+from convertkit.photos import NO_PHOTOS, undistorted, with_photos
 from convertkit.plugin import Context
 
 
 def undistort(cameras: CameraSet, _value: None, context: Context) -> CameraSet:
-    return captures.undistorted(_with_photos(cameras, context), context.report)
+    return undistorted(_with_photos(cameras, context), context.report)
 
 
 def depth_points(cameras: CameraSet, count: int, context: Context) -> CameraSet:
@@ -34,9 +35,9 @@ def max_photos(cameras: CameraSet, count: int, context: Context) -> CameraSet:
 
 
 def _with_photos(cameras: CameraSet, context: Context) -> CameraSet:
-    if attached := captures.with_photos(cameras, context.report):
+    if attached := with_photos(cameras, context.report):
         return attached
-    raise InputError(captures.NO_PHOTOS, cameras.folder.root.name if cameras.folder else None)
+    raise InputError(NO_PHOTOS, cameras.folder.root.name if cameras.folder else None)
 
 
 def _seeded(cameras: CameraSet, points: captures.Points, how: str, context: Context) -> CameraSet:

@@ -11,7 +11,8 @@ from convertkit.codecs import camera_values as values
 from convertkit.codecs.camera_values import Number, Positive, Side
 from convertkit.codecs.typed_json import checked
 from convertkit.maths import Lens
-from convertkit.model.cameras import Picture, capture_of, depth_file, mask_file
+from convertkit.model.cameras import Picture, capture_of
+from convertkit.photos import depth_file, mask_file
 from convertkit.plugin import Context, Source
 from convertkit.plugin.photos import photo_folder
 

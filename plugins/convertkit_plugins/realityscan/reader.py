@@ -5,8 +5,9 @@ import posixpath
 from convertkit import CameraSet, InputError
 from convertkit.codecs import camera_values as values
 from convertkit.model.cameras import PhotoFolder, capture_of, listed
+from convertkit.photos import photo_files, photo_sizes, with_extensions
 from convertkit.plugin import Context, Source
-from convertkit.plugin.photos import photo_folder, with_extensions
+from convertkit.plugin.photos import photo_folder
 from convertkit_plugins.realityscan import files
 from convertkit_plugins.realityscan.calibration import Calibration
 from convertkit_plugins.realityscan.sidecars import read_sidecars
@@ -47,7 +48,7 @@ def _calibrations(source: Source, context: Context) -> list[Calibration]:
 
 def _with_found_suffixes(names: list[str], folder: PhotoFolder | None) -> list[str]:
     """An XMP file's name lacks its photo's suffix, which only the photo itself can tell."""
-    found = folder.photo_files(names) if folder else [None] * len(names)
+    found = photo_files(folder, names) if folder else [None] * len(names)
     return [
         posixpath.join(posixpath.dirname(name), file.basename) if file else name
         for name, file in zip(names, found, strict=True)
@@ -59,7 +60,7 @@ def _sizes(
 ) -> list[tuple[int, int] | None]:
     if given := context.options["size"]:
         return [given] * len(names)
-    if not any(sizes := folder.photo_sizes(names) if folder else []):
+    if not any(sizes := photo_sizes(folder, names) if folder else []):
         raise InputError(
             f"does not record the size of its photos, and {names[0]!r:.100} is not beside it or in "
             "images/; give --photo-dir DIR or --realityscan-size WxH"

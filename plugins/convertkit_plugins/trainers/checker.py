@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from convertkit import CameraSet, InputError, Report
-from convertkit.model.cameras import PhotoFolder, listed, with_photos
+from convertkit.model.cameras import PhotoFolder, listed
 from convertkit.model.cloud import FAR_FROM_ORIGIN
+from convertkit.photos import with_photos
 from convertkit.plugin import Context, Fault, Source
 from convertkit_plugins.trainers.catalogue import Trainer
 from convertkit_plugins.trainers.lenses import LensRules

@@ -5,6 +5,7 @@ from dataclasses import replace
 from convertkit import CameraSet, Report
 from convertkit.model import cameras as captures
 from convertkit.model.cameras import Shot
+from convertkit.photos import NO_PHOTOS, undistorted, with_photos
 from convertkit.plugin import Context
 from convertkit_plugins.trainers.catalogue import Trainer
 from convertkit_plugins.trainers.lenses import LensRules
@@ -24,7 +25,7 @@ def prepare(trainer: Trainer, cameras: CameraSet, context: Context) -> CameraSet
             report.add("info", "points", "seed points from the depth maps", len(points))
             cameras = cameras.replace(points=points, tracks=None) if len(points) else cameras
         cameras = _with_usable_pictures(trainer, cameras, report)
-        cameras = captures.undistorted(cameras, report, rules.keeps, "changed")
+        cameras = undistorted(cameras, report, rules.keeps, "changed")
     elif not trainer.masks:
         captures.report_dropped(cameras, ("masks",), trainer.title, report)
         cameras = captures.without(cameras, "masks")
@@ -50,9 +51,9 @@ def _with_photos(trainer: Trainer, cameras: CameraSet, context: Context) -> Came
     choice = context.options["photos"]
     if choice == "none" or not (trainer.takes_photos or choice or context.options["downscale"] > 1):
         return cameras
-    if (attached := captures.with_photos(cameras, context.report)) or choice:
+    if (attached := with_photos(cameras, context.report)) or choice:
         return attached or cameras  # Photos that were asked for by name must be found later.
-    context.report.add("warning", "photos", captures.NO_PHOTOS)
+    context.report.add("warning", "photos", NO_PHOTOS)
     return cameras.replace(folder=None)
 
 

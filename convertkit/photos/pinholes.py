@@ -7,7 +7,7 @@ import numpy as np
 from convertkit.errors import UnsupportedError
 from convertkit.maths import Camera, Lens
 from convertkit.maths.projection import Doubles, project, unproject
-from convertkit.model.cameras.warping import STRAIGHT, Face, Turn
+from convertkit.photos.warping import STRAIGHT, Face, Turn
 
 CUBE: dict[str, Turn] = {
     "front": STRAIGHT,

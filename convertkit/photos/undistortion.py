@@ -16,9 +16,9 @@ from convertkit.model.cameras.data import CameraSet, Images
 from convertkit.model.cameras.lens_fitting import with_cameras
 from convertkit.model.cameras.parts import report_dropped, without
 from convertkit.model.cameras.pictures import Picture, Pixels, Shot, Size
-from convertkit.model.cameras.pinholes import faces_of
 from convertkit.model.cameras.selection import moved_tracks, take_rows
-from convertkit.model.cameras.warping import Face, Warp
+from convertkit.photos.pinholes import faces_of
+from convertkit.photos.warping import Face, Warp
 from convertkit.report import NoteKind, Report
 
 _WarpOf = Callable[[Face, Size, Size], Warp]

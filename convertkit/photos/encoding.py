@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from convertkit.model.cameras.pictures import DEPTH_UNIT, ORIENTATION_TAG, Picture, Pixels, opened
+from convertkit.model.cameras.pictures import Picture, Pixels
+from convertkit.photos.decoding import DEPTH_UNIT, ORIENTATION_TAG, opened
 from convertkit.report import Report
 
 # Full-resolution colour, since a trainer would learn the blur of subsampled colour as well.

@@ -8,10 +8,12 @@ from pathlib import Path
 from threading import Semaphore
 
 from convertkit.errors import OutputError
-from convertkit.model.cameras import encoding
 from convertkit.model.cameras.data import CameraSet
 from convertkit.model.cameras.folders import listed
 from convertkit.model.cameras.pictures import Picture
+from convertkit.photos import encoding
+from convertkit.plugin.context import Context
+from convertkit.plugin.photos import DOWNSCALE, PHOTOS
 from convertkit.report import Report
 from convertkit.runtime import thread_map
 from convertkit.storage.local import LocalSource
@@ -39,21 +41,12 @@ class _File:
         return self.picture.verbatim and self.picture.orientation != 1
 
 
-def write_pictures(
-    cameras: CameraSet,
-    place: Callable[[str], Sink],
-    report: Report,
-    *,
-    link: bool = False,
-    downscale: int = 1,
-) -> None:
-    """Write the attached photos, masks and depth maps, if there are any, as the core named them.
-
-    `place` gives the sink for a path such as images/a.jpg. With `link`, files that need no change
-    become symbolic links. `downscale` 4 adds the folders images_2 and images_4.
-    """
+def write_photos(cameras: CameraSet, place: Callable[[str], Sink], context: Context) -> None:
+    """Write the attached pictures as the options say. `place` gives the sink for images/a.jpg."""
     if not (files := _files(cameras)):
         return
+    link, downscale = context.options[PHOTOS.name] == "link", context.options[DOWNSCALE.name]
+    report = context.report
     factors = [factor for factor in _FACTORS if factor <= downscale]
     in_place = _already_in_place(files, factors, place)
     _report(files, in_place, factors, place, report)

@@ -11,12 +11,13 @@ import numpy as np
 
 from convertkit.errors import InputError
 from convertkit.maths import Camera, Lens
-from convertkit.model.cameras import pictures
 from convertkit.model.cameras.data import CameraSet
-from convertkit.model.cameras.folders import Finder, PhotoFolder, listed, relative_names
+from convertkit.model.cameras.folders import PhotoFolder, listed, relative_names
 from convertkit.model.cameras.lens_fitting import with_new_lenses
 from convertkit.model.cameras.pictures import Picture, Shot, Size
 from convertkit.model.cameras.selection import moved_tracks, take_images
+from convertkit.photos import decoding
+from convertkit.photos.matching import Finder
 from convertkit.report import NoteKind, Report
 from convertkit.runtime import thread_map
 from convertkit.storage.source import Source
@@ -81,14 +82,14 @@ class _Search:
             self.findings[_MISSING].append(name)
             return None
         try:
-            photo = pictures.photo_file(file)
+            photo = decoding.photo_file(file)
         except InputError:
             self.findings[_UNREADABLE].append(name)
             return None
         stored, wanted = photo.size, (camera.width, camera.height)
         # Solvers differ on whether they obey the EXIF tag, and only the camera's shape shows it.
         if photo.orientation > 4 and not _fits(stored, wanted) and _fits(stored[::-1], wanted):
-            turn = partial(pictures.upright, orientation=photo.orientation)
+            turn = partial(decoding.upright, orientation=photo.orientation)
             photo = photo.changed(turn, stored[::-1])
             self.findings[_TURNED].append(name)
         if photo.size != wanted:
@@ -101,7 +102,7 @@ class _Search:
         mask = self._checked("masks", name, photo, partial(self._mask, index, file))
         depth = self._checked("depth maps", name, photo, partial(self._depth, index))
         if mask and mask.size != photo.size:
-            mask = mask.changed(partial(pictures.resized, size=photo.size), photo.size)
+            mask = mask.changed(partial(decoding.resized, size=photo.size), photo.size)
         shot = Shot(photo, mask, depth, self._folder.margin)
         return reduce(lambda each, change: change(each), self._folder.changes, shot)
 
@@ -120,20 +121,20 @@ class _Search:
     def _mask(self, index: int, photo: Source) -> Picture | None:
         images = self._cameras.images
         if images.masks:
-            return pictures.mask_file(self._folder.root.child(images.masks[index]))
+            return decoding.mask_file(self._folder.root.child(images.masks[index]))
         file = self._finder.companion("masks", images.names[index]) or self._finder.file(
             photo.parent, f"{photo.basename}.mask.png"
         )
-        return pictures.mask_file(file) if file else None
+        return decoding.mask_file(file) if file else None
 
     def _depth(self, index: int) -> Picture | None:
         images = self._cameras.images
         if images.depths:
-            return pictures.depth_file(self._folder.root.child(images.depths[index]))
+            return decoding.depth_file(self._folder.root.child(images.depths[index]))
         if self._folder.depth_of:
             return self._folder.depth_of(posixpath.basename(images.names[index]))
         file = self._finder.companion("depths", images.names[index])
-        return pictures.depth_file(file) if file else None
+        return decoding.depth_file(file) if file else None
 
 
 def _same_shape(first: Size, second: Size) -> bool:

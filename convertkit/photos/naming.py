@@ -7,12 +7,30 @@ from functools import partial
 
 import numpy as np
 
+from convertkit.errors import InputError
+from convertkit.model.base import Model
 from convertkit.model.cameras.data import CameraSet
 from convertkit.model.cameras.folders import PHOTO_SUFFIX, without_suffix
 from convertkit.model.cameras.pictures import Picture, Shot
+from convertkit.model.terms import CameraCapabilities
+from convertkit.photos.attachment import NO_PHOTOS, with_photos
+from convertkit.report import Report
 
 
-def with_output_paths(cameras: CameraSet) -> CameraSet:
+def for_output(cameras: Model, holds: CameraCapabilities, report: Report) -> CameraSet:
+    """The capture with its photos attached if the output wants them, and named as it will."""
+    assert isinstance(cameras, CameraSet)
+    if holds.wants_photos and len(cameras.images):
+        if attached := with_photos(cameras, report):
+            cameras = attached
+        elif cameras.folder:
+            raise InputError(NO_PHOTOS, cameras.folder.root.name)
+        else:
+            report.add("warning", "photos", NO_PHOTOS)
+    return _with_output_paths(cameras) if holds.photos and cameras.images.shots else cameras
+
+
+def _with_output_paths(cameras: CameraSet) -> CameraSet:
     """The capture with a distinct name for each photo, ending as its file will.
 
     nerfstudio wants masks for all images or for none, and likewise depth maps. So an image that

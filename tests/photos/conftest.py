@@ -1,0 +1,1 @@
+from tests.model.cameras.conftest import pycolmap  # noqa: F401
