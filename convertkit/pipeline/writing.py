@@ -9,7 +9,7 @@ from convertkit.model.kinds import behaviour_of
 from convertkit.pipeline.bridges import bridge
 from convertkit.pipeline.ordering import Ordering
 from convertkit.pipeline.scope import Scope
-from convertkit.plugin import Format, Sink
+from convertkit.plugin import CameraCapabilities, Format, Sink
 from convertkit.plugin.guard import guarded, resolve
 from convertkit.report import Report
 
@@ -48,7 +48,11 @@ def write_model(
     who = f"the {format.name} writer"
     with guarded(who, sink.name, extra=format.extra, os_failure=OutputError):
         model = bridge(model, format.written_kinds, scope)
-        model = behaviour_of(model.kind).fit(model, format.name, scope.holds(format), scope.report)
+        if isinstance(holds := scope.holds(format), CameraCapabilities):
+            from convertkit.photos.naming import for_output
+
+            model = for_output(model, holds, scope.report)
+        model = behaviour_of(model.kind).fit(model, format.name, holds, scope.report)
         if strict:
             refuse_losses(scope.report, sink.name)  # The losses known so far spare the slow part.
         ordering = Ordering(len(model) if isinstance(model, GaussianCloud) else None)

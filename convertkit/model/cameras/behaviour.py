@@ -4,15 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from convertkit.errors import InputError
 from convertkit.maths import Similarity
 from convertkit.maths.warps import median_of
 from convertkit.model.behaviour import Behaviour, CloudChange, Matcher
-from convertkit.model.cameras.attachment import NO_PHOTOS, with_photos
 from convertkit.model.cameras.data import CameraSet
 from convertkit.model.cameras.deviations import camera_errors
 from convertkit.model.cameras.differences import camera_differences
-from convertkit.model.cameras.naming import with_output_paths
 from convertkit.model.cameras.parts import report_dropped, without
 from convertkit.model.cameras.transform import transform_cameras
 from convertkit.model.cloud import FAR_FROM_ORIGIN, GaussianCloud
@@ -60,11 +57,8 @@ class CameraBehaviour(Behaviour[CameraSet]):
         if not isinstance(holds, CameraCapabilities):
             return model  # The format does not say what it holds, so its writer reports losses.
         model = model.replace(space=fit_space(model.space, name, holds, report))
-        if holds.wants_photos and len(model.images):
-            model = _with_wanted_photos(model, report)
         lacking = [part for part in _PARTS if not getattr(holds, part)]
         if holds.photos and model.images.shots:
-            model = with_output_paths(model)
             lacking = [part for part in lacking if part != "masks"]
         report_dropped(model, lacking, name, report)
         for part in lacking:
@@ -89,12 +83,3 @@ class CameraBehaviour(Behaviour[CameraSet]):
                 facts[f"{name}_min"] = finite.min(0).tolist()
                 facts[f"{name}_max"] = finite.max(0).tolist()
         return facts
-
-
-def _with_wanted_photos(cameras: CameraSet, report: Report) -> CameraSet:
-    if attached := with_photos(cameras, report):
-        return attached
-    if cameras.folder:
-        raise InputError(NO_PHOTOS, cameras.folder.root.name)
-    report.add("warning", "photos", NO_PHOTOS)
-    return cameras
