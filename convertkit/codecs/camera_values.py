@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from convertkit.codecs.typed_json import checked
 from convertkit.errors import InputError
 from convertkit.maths.lenses import MAX_PIXELS
-from convertkit.storage.names import UNSAYABLE
+from convertkit.storage.names import UNSAYABLE, shown
 
 __all__ = [
     "FROM_OPENGL",
@@ -68,10 +68,10 @@ def located(where: str) -> Iterator[None]:
 
 
 def path(value: Any, where: str) -> str:
-    """A photo's name or path, with forward slashes."""
+    """A photo's name or path, with forward slashes. A URL loses its login and query."""
     if not isinstance(value, str) or not value or UNSAYABLE.search(value):
         raise _refusal(value, where, "the name of a file")
-    return value.replace("\\", "/")
+    return shown(value).replace("\\", "/")
 
 
 def names_not_in_utf8(names: Iterable[str]) -> str | None:

@@ -1,36 +1,58 @@
-"""Parses XML within the limits, and without expanding any entity."""
+"""Parses XML within the limits, and without expanding any entity.
+
+The parser gets the bytes, and finds their encoding as XML prescribes. It is imported late, because
+the formats' records import this module for their sniffers.
+"""
+
+from __future__ import annotations
 
 import io
-import re
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException, ElementTree
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from convertkit.errors import InputError
 from convertkit.limits import Limits
 from convertkit.storage.source import Source
 
-__all__ = ["parse_xml"]
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
-# XML allows nothing before its declaration, but editors leave blank lines there.
-_DECLARATION = re.compile(r"\A(\s*)<\?xml\s[^>]*>")
+__all__ = ["first_names", "parse_xml"]
 
 
 def parse_xml(source: Source, limits: Limits) -> Element:
-    """The root element of a UTF-8 file, or an `InputError` that names the line and the cause."""
+    """The root element, or an `InputError` that names the line and the cause."""
     limits.check("text_bytes", source.size)
-    stream = io.StringIO(_DECLARATION.sub(r"\1", source.text()))
     depth = 0
-    try:
-        events = ElementTree.iterparse(stream, ("start", "end"))
-        for event, _element in events:
-            depth += 1 if event == "start" else -1
-            limits.check("nesting", depth)
-    except ParseError as error:
-        raise InputError(f"not valid XML: {error}", source.name) from error
-    except DefusedXmlException as error:
-        raise InputError(
-            "declares XML entities, which are never expanded; remove its DOCTYPE", source.name
-        ) from error
-    root: Element = events.root
+    for event, element in _events(source.read(), ("start", "end"), source.name):
+        depth += 1 if event == "start" else -1
+        limits.check("nesting", depth)
+        root: Element = element  # The last event is the end of the root.
     return root
+
+
+def first_names(source: Source) -> set[str]:
+    """For sniffers: the tags and namespaces in a file's head. Empty if it is not XML."""
+    names: set[str] = set()
+    if b"<" in source.head[:256]:
+        with suppress(InputError):  # The head may end anywhere.
+            for event, found in _events(source.head, ("start", "start-ns"), source.name):
+                names.add(found.tag if event == "start" else found[1])
+    return names
+
+
+def _events(data: bytes, wanted: tuple[str, ...], name: str) -> Iterator[tuple[str, Any]]:
+    from defusedxml import DefusedXmlException, ElementTree
+
+    try:
+        # XML allows nothing before its declaration, but editors leave blank lines there.
+        yield from ElementTree.iterparse(io.BytesIO(data.lstrip()), wanted)
+    except ElementTree.ParseError as error:
+        raise InputError(f"not valid XML: {error}", name) from error
+    except DefusedXmlException as error:
+        cause = "declares XML entities, which are never expanded; remove its DOCTYPE"
+        raise InputError(cause, name) from error
+    except (ValueError, LookupError) as error:
+        cause = f"declares an encoding that cannot be read ({error}); save it as UTF-8"
+        raise InputError(cause, name) from error

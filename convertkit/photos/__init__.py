@@ -1,6 +1,6 @@
 """Finds, decodes, undistorts and writes the photos, masks and depth maps of a capture."""
 
-from convertkit.photos.attachment import NO_PHOTOS, with_photos
+from convertkit.photos.attachment import NO_PHOTOS, images_with_photos, with_photos
 from convertkit.photos.decoding import depth_file, mask_file
 from convertkit.photos.delivery import write_photos
 from convertkit.photos.extensions import with_extensions
@@ -10,6 +10,7 @@ from convertkit.photos.undistortion import undistorted
 __all__ = [
     "NO_PHOTOS",
     "depth_file",
+    "images_with_photos",
     "mask_file",
     "photo_files",
     "photo_names",

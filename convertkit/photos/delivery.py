@@ -1,7 +1,7 @@
 """Copies, links or encodes the pictures of a capture into an output, and spares the originals."""
 
 import os
-import shutil
+import warnings
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +11,9 @@ from convertkit.errors import OutputError
 from convertkit.model.cameras.data import CameraSet
 from convertkit.model.cameras.folders import listed
 from convertkit.model.cameras.pictures import Picture
-from convertkit.photos import encoding
+from convertkit.photos import encoding, tags
 from convertkit.plugin.context import Context
-from convertkit.plugin.photos import DOWNSCALE, PHOTOS
+from convertkit.plugin.photos import DOWNSCALE, PHOTO_TAGS, PHOTOS
 from convertkit.report import Report
 from convertkit.runtime import thread_map
 from convertkit.storage.local import LocalSource
@@ -37,7 +37,7 @@ class _File:
         return f"{self.folder}{f'_{factor}' if factor > 1 else ''}/{self.name}"
 
     @property
-    def is_tagged(self) -> bool:
+    def is_turned(self) -> bool:
         return self.picture.verbatim and self.picture.orientation != 1
 
 
@@ -46,22 +46,32 @@ def write_photos(cameras: CameraSet, place: Callable[[str], Sink], context: Cont
     if not (files := _files(cameras)):
         return
     link, downscale = context.options[PHOTOS.name] == "link", context.options[DOWNSCALE.name]
-    report = context.report
+    keep_tags, report = context.options[PHOTO_TAGS.name] == "keep", context.report
     factors = [factor for factor in _FACTORS if factor <= downscale]
     in_place = _already_in_place(files, factors, place)
     _report(files, in_place, factors, place, report)
     largest = max(file.picture.size[0] * file.picture.size[1] for file in files)
     room = Semaphore(max(1, int(_MEMORY_BYTES / (_BYTES_PER_PIXEL * largest))))
 
-    def write(file: _File) -> None:
-        if file.picture.verbatim and file not in in_place:
-            _copy(file, place(file.path()).local_path(), link)
-        if encoded := factors if file.picture.verbatim else [1, *factors]:
-            with room:
-                _encode(file, {each: place(file.path(each)) for each in encoded}, report)
+    def write(file: _File) -> bool:
+        with room:
+            if encoded := factors if file.picture.verbatim else [1, *factors]:
+                sinks = {each: place(file.path(each)) for each in encoded}
+                _encode(file, sinks, report, keep_tags=keep_tags)
+            if file.picture.verbatim and file not in in_place:
+                return _copy(file, place(file.path()), link=link, keep_tags=keep_tags)
+        return False
 
-    for _ in thread_map(write, files, "writing photos"):
-        pass
+    with warnings.catch_warnings(action="ignore"):  # Pillow warns of large photos and odd EXIF.
+        changed = sum(thread_map(write, files, "writing photos"))
+    if keep_tags:
+        return
+    advice = "--photo-tags keep keeps them"
+    if link:
+        message = f"files copied instead of linked, to remove their tags; {advice}, and links"
+        report.add("info", "tags", message, changed)
+    elif changed or not all(file.picture.verbatim for file in files):
+        report.add("info", "tags", f"any GPS, owner and other tags were removed; {advice}")
 
 
 def _files(cameras: CameraSet) -> list[_File]:
@@ -115,10 +125,12 @@ def _report(
         count = sum(file.folder == folder for file in files)
         folders = ", ".join([f"{folder}/", *(f"{folder}_{factor}/" for factor in factors)])
         report.add("info", "photos", f"files in {folders}", count)
-    if reset := [file.name for file in files if file.is_tagged and file not in in_place]:
+    unusual = sum(not (file.picture.is_ordinary or file.picture.verbatim) for file in files)
+    report.add("changed", "photos", "photos turned into 8-bit colour PNG or JPEG files", unusual)
+    if reset := [file.name for file in files if file.is_turned and file not in in_place]:
         message = "photos whose EXIF orientation was reset, as the cameras describe stored pixels"
         report.add("info", "orientation", f"{message}: {listed(reset)}", len(reset))
-    if left := [file.name for file in files if file.is_tagged and file in in_place]:
+    if left := [file.name for file in files if file.is_turned and file in in_place]:
         message = "photos with an EXIF orientation, by which some trainers would wrongly turn them"
         report.add("warning", "orientation", f"{message}: {listed(left)}", len(left))
     old = [f"images_{factor}" for factor in _FACTORS if factor not in factors]
@@ -128,21 +140,26 @@ def _report(
         report.add("warning", "photos", f"{message}; delete {', '.join(stale)}")
 
 
-def _copy(file: _File, path: Path, link: bool) -> None:
-    origin = file.picture.origin
+def _copy(file: _File, sink: Sink, *, link: bool, keep_tags: bool) -> bool:
+    """Says whether the file had to change. A link to such a file would show all its tags."""
+    origin, data = file.picture.origin, None
     assert origin
-    if file.is_tagged:
-        path.write_bytes(encoding.untagged_jpeg(file.picture))
-    elif link and isinstance(origin, LocalSource):
-        path.symlink_to(origin.local_path().resolve())
+    if file.is_turned or not keep_tags:
+        data = tags.rewritten(original := origin.read(), origin.name, keep=keep_tags)
+        if data != original:
+            sink.write(data)
+            return True
+    if link and isinstance(origin, LocalSource):
+        sink.local_path().symlink_to(origin.local_path().resolve())
     else:
-        with origin.open() as old, path.open("wb") as new:
-            shutil.copyfileobj(old, new, 1 << 20)
+        sink.write(origin.read() if data is None else data)
+    return False
 
 
-def _encode(file: _File, sinks: dict[int, Sink], report: Report) -> None:
+def _encode(file: _File, sinks: dict[int, Sink], report: Report, *, keep_tags: bool) -> None:
     paths = {factor: sink.local_path() for factor, sink in sinks.items()}
-    metadata = encoding.metadata_of(file.picture) if file.folder == "images" else {}
+    is_photo = file.folder == "images"
+    metadata = encoding.metadata_of(file.picture, keep=keep_tags) if is_photo else {}
     pixels, done = file.picture.load(), 1
     for factor, path in paths.items():
         if factor > done:

@@ -1,13 +1,13 @@
 """Saves photos, masks and depth maps in the forms that trainers read."""
 
-import struct
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from convertkit.model.cameras.pictures import Picture, Pixels
-from convertkit.photos.decoding import DEPTH_UNIT, ORIENTATION_TAG, opened
+from convertkit.photos import exif
+from convertkit.photos.decoding import DEPTH_UNIT, opened
 from convertkit.report import Report
 
 # Full-resolution colour, since a trainer would learn the blur of subsampled colour as well.
@@ -16,33 +16,18 @@ _PNG = {"compress_level": 2}
 _DEEPEST = 2**16 - 1
 
 
-def _upright_exif(exif: bytes) -> bytes:
-    """With the orientation set to 1 in place, which leaves the offsets of maker notes valid."""
-    order = "<" if exif[6:8] == b"II" else ">"
-    entry = struct.pack(f"{order}HHI", ORIENTATION_TAG, 3, 1)  # one unsigned 16-bit value
-    if (start := exif.find(entry)) < 0:
-        return exif[:6] + bytes(len(exif) - 6)  # A tag of another type: all the data is blanked.
-    start += len(entry)
-    return exif[:start] + struct.pack(f"{order}H", 1) + exif[start + 2 :]
-
-
-def untagged_jpeg(photo: Picture) -> bytes:
-    """The photo's own file with its EXIF orientation reset, and its pixels untouched."""
-    assert photo.origin
-    with opened(photo.origin) as image:
-        exif = image.info["exif"]
-    return photo.origin.read().replace(exif, _upright_exif(exif), 1)
-
-
-def metadata_of(photo: Picture) -> dict[str, Any]:
-    """The colour profile, and the EXIF data, from which some trainers take the exposure."""
+def metadata_of(photo: Picture, *, keep: bool) -> dict[str, Any]:
+    """Pillow's settings for the colour profile and the tags that a copy of the file would keep."""
     if photo.origin is None:
         return {}
     with opened(photo.origin) as image:
         kept = {"icc_profile": image.info.get("icc_profile") if "RGB" in image.mode else None}
-        if photo.is_jpeg and (exif := image.info.get("exif")):
-            tagged = ORIENTATION_TAG in image.getexif()
-            kept["exif"] = _upright_exif(exif) if tagged else exif
+        tags = exif.exif_of_tiff(image) if image.format == "TIFF" else image.info.get("exif")
+        if tags:
+            tags = exif.HEADER + tags.removeprefix(exif.HEADER)
+            kept["exif"] = exif.upright_exif(tags) if keep else exif.cleaned_exif(tags)
+        if keep and (xmp := image.info.get("xmp")):
+            kept["xmp"] = exif.upright_xmp(xmp)
         return kept
 
 

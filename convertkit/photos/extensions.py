@@ -1,62 +1,73 @@
-"""Completes photo names that have no extension."""
+"""Completes the names in a camera file that leave out a photo's extension or its folder."""
 
-import posixpath
+from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 
-from convertkit.errors import InputError
-from convertkit.model.cameras.folders import PHOTO_SUFFIX
+from convertkit.model.cameras.folders import PHOTO_SUFFIX, PhotoFolder, without_suffix
+from convertkit.photos.listing import Listing
+from convertkit.photos.matching import Matcher
 from convertkit.plugin.context import Context
-from convertkit.plugin.photos import FOLDER, PHOTO_EXTENSION, chosen_folder
-from convertkit.storage.source import Source
+from convertkit.plugin.photos import PHOTO_EXTENSION
 
 _LIKELY = (".png", ".jpg", ".JPG", ".jpeg", ".JPEG", ".PNG", ".tif", ".TIF", ".tiff", ".webp")
-_PATIENCE = 3
-
-
-def _inside(folder: Source, path: str) -> bool:
-    with suppress(InputError, UnicodeError):
-        return folder.child(path).exists()
-    return False
-
-
-def has_extension(name: str) -> bool:
-    return PHOTO_SUFFIX.search(name) is not None
+_PHOTOS_TRIED = 3
 
 
 def with_extensions(
-    names: Iterable[str], source: Source, context: Context, default: str = ""
+    names: Iterable[str],
+    folder: PhotoFolder | None,
+    context: Context,
+    default: str = "",
+    *,
+    bare: bool = False,
 ) -> list[str]:
-    """The names, each with an extension: the option's, its own file's, or else `default`."""
-    if given := context.options[PHOTO_EXTENSION.name]:
-        return [name if has_extension(name) else name + given for name in names]
-    search = _Search(chosen_folder(context) or (source if source.is_folder else source.parent))
-    names = [name if has_extension(name) else name + (search(name) or default) for name in names]
+    """The names, each with an extension: the option's, its own file's, or else `default`.
+
+    `bare` is for a format whose names never have folders; they get those of their files.
+    """
+    names = list(names)
+    if not all(map(PHOTO_SUFFIX.search, names)) and (
+        given := context.options[PHOTO_EXTENSION.name]
+    ):
+        names = _completed(names, given)
+    if folder and (bare or not all(map(PHOTO_SUFFIX.search, names))):
+        names = _as_found(names, folder, default)
+    names = _completed(names, default)
     message = "photo names with no extension, which trainers need; give it by --photo-extension"
-    context.report.add("warning", "names", message, sum(not has_extension(name) for name in names))
+    context.report.add("warning", "names", message, sum(not PHOTO_SUFFIX.search(n) for n in names))
     return names
 
 
-class _Search:
-    """Finds the extensions of the photos in a folder.
+def _completed(names: list[str], extension: str) -> list[str]:
+    return [name if PHOTO_SUFFIX.search(name) else name + extension for name in names]
 
-    Each attempt may be a network request, so the search gives up after a few photos in a row are
-    not found.
-    """
 
-    def __init__(self, folder: Source) -> None:
-        self._folder = folder
-        self._places = [(folder, extension) for folder in ("", FOLDER) for extension in _LIKELY]
-        self._misses = 0
-        self._last = ""
+def _as_found(names: list[str], folder: PhotoFolder, default: str) -> list[str]:
+    """A photo that is missing gets the extension that most of the others have."""
+    root, places = folder.photo_places
+    if (listing := Listing(root)).names("") is None:
+        return _completed(names, _tried_extension(names, listing, places))
+    matcher = Matcher(folder, _completed(names, default))
+    suffixes = [_suffix(file.basename) if file else "" for file in matcher.files]
+    counts = Counter(filter(None, suffixes))
+    usual = max(counts, key=counts.__getitem__, default="")
 
-    def __call__(self, name: str) -> str:
-        """The extension of this photo; if it is not found, that of the last one which was."""
-        if self._misses < _PATIENCE:
-            for index, (folder, extension) in enumerate(self._places):
-                if _inside(self._folder, posixpath.join(folder, name + extension)):
-                    self._places.insert(0, self._places.pop(index))
-                    self._misses, self._last = 0, extension
-                    return extension
-            self._misses += 1
-        return self._last
+    def completed(index: int, name: str) -> str:
+        if suffix := suffixes[index]:
+            return without_suffix(matcher.name_as_found(index)) + (_suffix(name) or suffix)
+        return name if _suffix(name) or index in matcher.contested else name + usual
+
+    return [completed(index, name) for index, name in enumerate(names)]
+
+
+def _suffix(name: str) -> str:
+    return name[len(without_suffix(name)) :]
+
+
+def _tried_extension(names: list[str], listing: Listing, places: tuple[str, ...]) -> str:
+    """For a server that lists no folders. Each attempt is a request, so few photos are tried."""
+    for name in [name for name in names if not PHOTO_SUFFIX.search(name)][:_PHOTOS_TRIED]:
+        for place in places[:2]:
+            if found := [each for each in _LIKELY if listing.is_file(place, name + each)]:
+                return found[0] if len({each.lower() for each in found}) == 1 else ""
+    return ""

@@ -10,7 +10,13 @@ import numpy as np
 from convertkit.errors import InputError
 from convertkit.model.base import Model
 from convertkit.model.cameras.data import CameraSet
-from convertkit.model.cameras.folders import PHOTO_SUFFIX, without_suffix
+from convertkit.model.cameras.folders import (
+    PHOTO_SUFFIX,
+    leads_outside,
+    listed,
+    relative_names,
+    without_suffix,
+)
 from convertkit.model.cameras.pictures import Picture, Shot
 from convertkit.model.terms import CameraCapabilities
 from convertkit.photos.attachment import NO_PHOTOS, with_photos
@@ -18,7 +24,7 @@ from convertkit.report import Report
 
 
 def for_output(cameras: Model, holds: CameraCapabilities, report: Report) -> CameraSet:
-    """The capture with its photos attached if the output wants them, and named as it will."""
+    """The capture with its photos attached if the output wants them, and named for the output."""
     assert isinstance(cameras, CameraSet)
     if holds.wants_photos and len(cameras.images):
         if attached := with_photos(cameras, report):
@@ -27,7 +33,31 @@ def for_output(cameras: Model, holds: CameraCapabilities, report: Report) -> Cam
             raise InputError(NO_PHOTOS, cameras.folder.root.name)
         else:
             report.add("warning", "photos", NO_PHOTOS)
-    return _with_output_paths(cameras) if holds.photos and cameras.images.shots else cameras
+    if holds.photos and cameras.images.shots:
+        return _with_output_paths(cameras)
+    return _with_relative_names(cameras, report) if holds.images else cameras
+
+
+def _with_relative_names(cameras: CameraSet, report: Report) -> CameraSet:
+    """An absolute path holds its user's name, and means nothing on another machine."""
+    images = cameras.images
+    if any(map(leads_outside, images.names)):
+        unposed = cameras.folder.unposed if cameras.folder else ()
+        names = relative_names([*images.names, *unposed])[: len(images)]
+        message = "photo names cut down to paths inside images/, without the folders above"
+        report.add("info", "names", message, len(names))
+        images = replace(images, names=tuple(names))
+    if repeated := [name for name, count in Counter(images.names).items() if count > 1]:
+        message = f"photo names that the input gives to several poses: {listed(repeated)}"
+        report.add("warning", "names", message, len(repeated))
+
+    def inside(folder: str, paths: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if paths and any(map(leads_outside, paths)):
+            return tuple(f"{folder}/{path}" for path in relative_names(paths))
+        return paths
+
+    masks, depths = inside("masks", images.masks), inside("depths", images.depths)
+    return cameras.replace(images=replace(images, masks=masks, depths=depths))
 
 
 def _with_output_paths(cameras: CameraSet) -> CameraSet:

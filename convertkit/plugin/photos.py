@@ -26,6 +26,7 @@ __all__ = [
     "PHOTOS",
     "PHOTO_DIR",
     "PHOTO_EXTENSION",
+    "PHOTO_TAGS",
     "WITH_SCENE",
     "beside",
     "carrying_photos",
@@ -74,6 +75,14 @@ PHOTOS = Option(
     shared=True,
 )
 """For a writer that calls `write_photos`."""
+PHOTO_TAGS = Option(
+    "photo-tags",
+    "what becomes of the GPS position, the owner and other such tags in written photos",
+    choices=("remove", "keep"),
+    default="remove",
+    shared=True,
+)
+"""For a writer that calls `write_photos`."""
 DOWNSCALE = Option(
     "downscale",
     "also write smaller photos, as images_2, images_4 and so on up to this factor",
@@ -112,13 +121,13 @@ def photo_folder(source: Source, context: Context, **layout: Any) -> PhotoFolder
     """
     from convertkit.model.cameras import PhotoFolder
 
-    chosen, root = chosen_folder(context), source if source.is_folder else source.parent
+    chosen, root = _chosen_folder(context), source if source.is_folder else source.parent
     if root is source and not source.is_folder:
         return PhotoFolder(root=chosen, chosen=chosen, **layout) if chosen else None
-    return PhotoFolder(root=root, chosen=chosen, **layout)
+    return PhotoFolder(root=root.reaching(chosen) if chosen else root, chosen=chosen, **layout)
 
 
-def chosen_folder(context: Context) -> Source | None:
+def _chosen_folder(context: Context) -> Source | None:
     if (location := context.options.get(PHOTO_DIR.name)) is None:
         return None
     if not (folder := context.open(location)).is_folder:
@@ -127,7 +136,10 @@ def chosen_folder(context: Context) -> Source | None:
 
 
 def beside(source: Source, path: str) -> Source | None:
-    """The file or folder at `path` from the folder of `source`, if it is there and inside it."""
+    """The file or folder at `path` from the folder of `source`, if it is there and inside it.
+
+    A symbolic link that leads out of the folder is refused when it is read.
+    """
     with suppress(InputError, UnicodeError):
         if (found := source.sibling(path)).exists():
             return found

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 import convertkit
 from convertkit import InputError, LossError
-from convertkit.photos.decoding import upright
+from convertkit.photos.turning import upright
 from tests.storage.folders import contents
 from tests.support.photos import (
     load_image,

@@ -6,10 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from convertkit.model.cameras.pictures import Picture, Shot
+from convertkit.storage.names import shown
 from convertkit.storage.source import Source
 
-PHOTO_SUFFIX = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|exr|hei[cf]|dng|p[gp]m|jp2|jxl)\Z", re.I)
+PHOTO_SUFFIX = re.compile(
+    r"\.(jpe?g|png|tiff?|webp|bmp|exr|hei[cf]|hif|avif|dng|p[gp]m|jp2|jxl)\Z", re.I
+)
 _NAMES_SHOWN = 5
+_OUTSIDE = re.compile(r"/|\.\./|~/|[A-Za-z]:|[A-Za-z][\w+.-]+:/")
+_HOME = re.compile(r"(.*?/)??(home|users|media|documents and settings)/[^/]+/", re.I)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,6 +31,8 @@ class PhotoFolder:
     """Gives the depth map for a photo's name, where the format has depth files of its own kind."""
     margin: int = 0
     """How many pixels along each edge of every photo are blank."""
+    unposed: tuple[str, ...] = ()
+    """The names of photos that have no pose here, so that their files are not taken for others."""
     changes: tuple[Callable[[Shot], Shot], ...] = ()
     """Edits that were made to the capture, and so must be made to each shot once it is found."""
 
@@ -45,15 +52,30 @@ def without_suffix(name: str) -> str:
     return PHOTO_SUFFIX.sub("", name)
 
 
+def leads_outside(name: str) -> bool:
+    """Whether a name is an absolute path or a URL, or climbs out of its folder."""
+    return _OUTSIDE.match(posixpath.normpath(name)) is not None
+
+
 def relative_names(names: Sequence[str]) -> list[str]:
     """The names as paths inside one folder. If any leads out of it, all lose their shared start."""
-    if not any(re.match(r"/|\.\./|[A-Za-z]:", posixpath.normpath(name)) for name in names):
-        return [posixpath.normpath(name) for name in names]
-    return below_shared_folder(names)
+    if any(map(leads_outside, names)):
+        return below_shared_folder(names)
+    return [posixpath.normpath(name) for name in names]
 
 
 def below_shared_folder(names: Sequence[str]) -> list[str]:
-    paths = [posixpath.normpath(name).replace(":", "").split("/") for name in names]
+    """The names without the folders that all begin with, and without any login or user's name."""
+    homes: dict[str, int] = {}
+
+    def anonymous(name: str) -> str:
+        name = posixpath.normpath(shown(name))
+        if leads_outside(name) and (home := _HOME.match(name)):
+            # A number keeps the photos of two users apart.
+            return f"{homes.setdefault(home[0], len(homes) + 1)}/{name[home.end() :]}"
+        return name
+
+    paths = [anonymous(name).replace(":", "").split("/") for name in names]
     paths = [[part for part in path if part not in ("", "..")] or ["_"] for path in paths]
     shared = len(posixpath.commonprefix([path[:-1] for path in paths]))
     return ["/".join(path[shared:]) for path in paths]

@@ -33,7 +33,7 @@ class Picture:
     verbatim: bool = False
     """Whether `origin` holds exactly these pixels, so that it can be copied instead of encoded."""
     is_jpeg: bool = False
-    """Whether `origin` is a JPEG file. An edited photo is then written as one too."""
+    """Whether `origin` is a JPEG or HEIC file. An edited photo is then written as a JPEG."""
     is_ordinary: bool = True
     """False for a photo file that not every trainer opens: anything but a colour JPEG or PNG."""
     orientation: int = 1

@@ -20,7 +20,10 @@ def take_images(cameras: CameraSet, chosen: Sequence[int], report: Report) -> Ca
         return cameras
     report_dropped(cameras, ("rigs",), "a selection of the images", report)
     images = take_rows(cameras.images, chosen)
+    names, kept, folder = cameras.images.names, set(chosen), cameras.folder
+    others = (name for index, name in enumerate(names) if index not in kept)
     return without(cameras, "rigs").replace(
+        folder=folder and replace(folder, unposed=(*folder.unposed, *others)),
         cameras={key: cameras.cameras[key] for key in np.unique(images.camera_ids).tolist()},
         images=images,
         tracks=moved_tracks(cameras, images, chosen, lambda _image, pixels: pixels),

@@ -7,7 +7,7 @@ from convertkit.plugin.photos import PHOTO_DIR, PHOTO_EXTENSION, WITH_SCENE
 
 
 def _is_cameras_json(source: Source) -> bool:
-    return re.match(rb'(\xef\xbb\xbf)?\s*\[\s*\{[^}]*"img_name"', source.head) is not None
+    return re.match(r'\s*\[\s*\{[^}]*"img_name"', source.head_text) is not None
 
 
 CAMERAS_JSON = Format(

@@ -39,14 +39,15 @@ def read(source: Source, context: Context) -> CameraSet:
     wheres = [f"[{index}].rotation" for index in range(len(entries))]
     axes = [values.matrix(each.rotation, wheres[i], 3) for i, each in enumerate(entries)]
     values.check_rotations(np.reshape(axes, (-1, 3, 3)), wheres)
+    folder = photo_folder(source, context)
     cameras = capture_of(
         [each.lens for each in entries],
         context.report,
         axes=axes,
         centers=[each.position for each in entries],
-        names=with_extensions(names, source, context),
+        names=with_extensions(names, folder, context),
     )
-    return cameras.replace(folder=photo_folder(source, context))
+    return cameras.replace(folder=folder)
 
 
 def write(cameras: CameraSet, sink: Sink, context: Context) -> None:

@@ -1,7 +1,14 @@
 """COLMAP's sparse models, and the edits that prepare a capture for a trainer."""
 
 from convertkit.plugin import CameraCapabilities, Format, Operation, Option, hookimpl
-from convertkit.plugin.photos import DOWNSCALE, PHOTO_DIR, PHOTOS, WITH_SCENE, carrying_photos
+from convertkit.plugin.photos import (
+    DOWNSCALE,
+    PHOTO_DIR,
+    PHOTO_TAGS,
+    PHOTOS,
+    WITH_SCENE,
+    carrying_photos,
+)
 from convertkit_plugins.colmap.files import sniff
 
 PARTS = ("tracks", "rigs", "masks", "points", "images")
@@ -31,6 +38,7 @@ COLMAP = Format(
         PHOTO_DIR,
         WITH_SCENE,
         PHOTOS,
+        PHOTO_TAGS,
         DOWNSCALE,
     ),
     extra="colmap",

@@ -27,7 +27,7 @@ def seed_points(cameras: CameraSet, location: str, context: Context) -> CameraSe
 
 
 def _is_point_ply(source: Source, limits: Limits) -> bool:
-    if not source.head.removeprefix(b"\xef\xbb\xbf").lstrip().lower().startswith(b"ply"):
+    if not source.head_text.lstrip().lower().startswith("ply"):
         return False
     elements = read_header(source, limits).elements.values()
     return not any("scale" in name.lower() for element in elements for name in element.columns)

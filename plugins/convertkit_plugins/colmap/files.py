@@ -1,5 +1,6 @@
 """Finds the files of a model. This imports no numpy, because the format's record needs it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from convertkit import InputError
@@ -10,7 +11,8 @@ STEMS = (*REQUIRED, "rigs", "frames")
 SUFFIXES = (".bin", ".txt")
 """In COLMAP's order of preference."""
 
-_PLACES = ("", "sparse/0/", "0/", "sparse/")
+_MOST_MODELS = 100  # A server may answer every request with a page.
+_PLACES = ("", "sparse/0/", "0/", "sparse/", "colmap/sparse/0/")
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,27 @@ class ModelFiles:
     @property
     def workspace(self) -> Source:
         """The folder that holds `sparse`, and so `images`; for a flat model, its own folder."""
-        if self.place.startswith("sparse"):
+        if self.place.startswith("colmap/"):
             return self.folder
+        folder = self.folder if self.place.startswith("sparse") else self._above_sparse()
+        # nerfstudio keeps the solver's files in colmap/, and the photos beside that.
+        is_inner = folder.basename == "colmap" and not folder.child("images").exists()
+        return folder.parent if is_inner and folder.parent.child("images").exists() else folder
+
+    def _above_sparse(self) -> Source:
         folder = self.folder
         if folder.basename.isdecimal() and folder.parent.basename == "sparse":
             folder = folder.parent
         return folder.parent if folder.basename == "sparse" else folder
+
+    def other_models(self) -> "Iterator[ModelFiles]":
+        """Those in sparse/1 and on, which COLMAP writes when it cannot join all the photos."""
+        for number in range(1, _MOST_MODELS) if self.place.endswith("0/") else ():
+            place = f"{self.place.removesuffix('0/')}{number}/"
+            choices = (ModelFiles(self.folder, place, suffix) for suffix in SUFFIXES)
+            if (other := next((each for each in choices if not each.missing()), None)) is None:
+                return
+            yield other
 
     def missing(self) -> list[str]:
         return [stem + self.suffix for stem in REQUIRED if not self[stem].exists()]
@@ -66,8 +83,15 @@ def _most_complete(source: Source) -> ModelFiles | None:
 
 
 def sniff(source: Source) -> int:
-    """Scores 2, to win over a transforms.json in the same workspace, which holds less."""
-    return 2 if _most_complete(source) else 0
+    """Scores 2, to win over a transforms.json in the same workspace, which holds less.
+
+    But where the model lies in colmap/, the transforms.json is the dataset that was made from it.
+    """
+    if (files := _most_complete(source)) is None:
+        return 0
+    return (
+        0 if files.place.startswith("colmap/") and source.child("transforms.json").exists() else 2
+    )
 
 
 def find_model(source: Source) -> ModelFiles:
@@ -75,7 +99,7 @@ def find_model(source: Source) -> ModelFiles:
     if (files := _most_complete(source)) is None:
         raise InputError(
             "holds no COLMAP model: cameras, images and points3D, as .bin or .txt, "
-            "are not there, nor in sparse/0 or sparse"
+            "are not there, nor in sparse/0, sparse or colmap/sparse/0"
         )
     if files["cameras"].exists():
         files["cameras"].refuse_if_interrupted()

@@ -1,8 +1,9 @@
 """Reads a sparse model."""
 
+from contextlib import suppress
 from typing import Any
 
-from convertkit import CameraSet, Report
+from convertkit import CameraSet, InputError, Report
 from convertkit.codecs import camera_values as values
 from convertkit.model.cameras import describe_cameras
 from convertkit.plugin import Context, Source
@@ -15,8 +16,27 @@ from convertkit_plugins.colmap.screening import SMALLEST_RECORD
 
 def inspect(source: Source, context: Context) -> dict[str, Any]:
     files = find_model(source)
-    if files.is_text:
-        return read(source, context).describe() | {"encoding": "text"}
+    facts = read(source, context).describe() if files.is_text else _binary_facts(files)
+    facts["encoding"] = "text" if files.is_text else "binary"
+    if larger := _larger_models(files, facts["images"]):
+        facts["larger_models"] = [f"{place} ({count:,} images)" for place, count in larger.items()]
+    return facts
+
+
+def _larger_models(files: ModelFiles, images: int) -> dict[str, int]:
+    """By their folders, the numbers of images in the models that have more than this one."""
+    counts = {}
+    for other in files.other_models():
+        with suppress(InputError):  # A damaged model that is not read does no harm.
+            counts[other.place[:-1]] = (
+                text_tables.image_count(other["images"])
+                if other.is_text
+                else record_count(other["images"], binary_tables.SMALLEST_IMAGE)
+            )
+    return {place: count for place, count in counts.items() if count > images}
+
+
+def _binary_facts(files: ModelFiles) -> dict[str, Any]:
     images = record_count(files["images"], binary_tables.SMALLEST_IMAGE)
     return {
         "count": images,
@@ -24,7 +44,6 @@ def inspect(source: Source, context: Context) -> dict[str, Any]:
         "cameras": record_count(files["cameras"], SMALLEST_RECORD["cameras"]),
         "points": record_count(files["points3D"], binary_tables.SMALLEST_POINT),
         **describe_cameras(calibration.read_cameras(files, Report()).values()),
-        "encoding": "binary",
     }
 
 
@@ -36,9 +55,11 @@ def read(source: Source, context: Context) -> CameraSet:
     consistency.check_images(images.images, list(cameras), files["images"])
     points = tables.read_points(files["points3D"], context)
     consistency.check_ids(points.points.ids, "point", files["points3D"])
-    second = files.place.removesuffix("0/") + "1"
-    if files.place.endswith("0/") and files.folder.child(second).exists():
-        message = f"{files.place[:-1]} was read; {second} is another model, which may be larger"
+    for place, count in _larger_models(files, len(images.images)).items():
+        message = (
+            f"{files.place[:-1]} was read, as trainers do, but {place} is a larger model, with "
+            f"{count:,} images against {len(images.images):,}; name that folder to read it"
+        )
         context.report.add("warning", "images", message)
     if legacy := values.names_not_in_utf8(images.images.names):
         context.report.add("warning", "encoding", legacy)

@@ -1,6 +1,5 @@
 """Steps through a binary file's records, and a text file's lines, naming the place of a fault."""
 
-import io
 import re
 import struct
 from collections.abc import Iterator
@@ -49,7 +48,7 @@ class TextLines:
         self._stated: int | None = None
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
-        with io.TextIOWrapper(self.source.open(), "utf-8-sig", "surrogateescape") as file:
+        with self.source.open_text("surrogateescape") as file:
             for number, line in enumerate(map(str.strip, file), 1):
                 if "\0" in line:
                     raise self.fault(number, "holds a zero byte; save the file as UTF-8 text")

@@ -65,6 +65,10 @@ def _is_image_line(line: str) -> bool:
     return len(words[9].split(None, 1)) == 1 or not _ONLY_NUMBERS.fullmatch(words[9])
 
 
+def image_count(source: Source) -> int:
+    return sum(_is_image_line(line) for _, line in TextLines(source))
+
+
 def read_images(source: Source, context: Context) -> ImageTable:
     lines, expects_image = TextLines(source), True
     ids, poses, camera_ids, names, lengths, keypoints, point_ids = [], [], [], [], [], [], []

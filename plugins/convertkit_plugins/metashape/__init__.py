@@ -1,13 +1,12 @@
 """The cameras.xml that Agisoft Metashape and PhotoScan export."""
 
-import re
-
+from convertkit.codecs.xml_text import first_names
 from convertkit.plugin import Format, Option, Source, hookimpl
 from convertkit.plugin.photos import PHOTO_DIR, PHOTO_EXTENSION, WITH_SCENE
 
 
 def _is_metashape(source: Source) -> bool:
-    return re.match(rb"(\xef\xbb\xbf)?\s*(?=<).*<chunk\b", source.head, re.DOTALL) is not None
+    return "chunk" in first_names(source)
 
 
 METASHAPE = Format(

@@ -4,7 +4,6 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
-from numpy.typing import NDArray
 
 from convertkit import CameraSet, InputError, Report, UnsupportedError
 from convertkit.codecs import camera_values as values
@@ -15,6 +14,8 @@ from convertkit.photos import with_extensions
 from convertkit.plugin import Context, Source
 from convertkit.plugin.photos import photo_folder
 from convertkit_plugins.metashape.document import is_enabled, label, words
+from convertkit_plugins.metashape.labels import photo_names
+from convertkit_plugins.metashape.poses import pose_followers, pose_of
 from convertkit_plugins.metashape.sensors import sensor_lens
 
 
@@ -38,18 +39,20 @@ def read(source: Source, context: Context) -> CameraSet:
             "run Align Photos in Metashape, and export the cameras again"
         )
     lenses = _lenses(chunk, photos, context.report)
-    poses = np.stack([_pose(photo) for photo in photos])
+    poses = np.stack([pose_of(photo) for photo in photos])
     values.check_rotations(poses[:, :, :3], [f"<transform> of {label(each)}" for each in photos])
     placements = _placements(chunk, photos, context)
     for pose, photo in zip(poses, photos, strict=True):
         placement = placements[photo.get("component_id")]
         pose[:, :3], pose[:, 3] = placement.orthogonal @ pose[:, :3], placement.apply(pose[:, 3])
-    names = [values.path(photo.get("label"), f"the label of {label(photo)}") for photo in photos]
-    names = with_extensions(names, source, context)
+    named = photo_names(chunk, _photos(chunk), photos)
+    names = [named.pop(photo) for photo in photos]
+    folder = photo_folder(source, context, unposed=tuple(named.values()))
+    names = with_extensions(names, folder, context, bare=True)
     cameras = capture_of(
         lenses, context.report, axes=poses[:, :, :3], centers=poses[:, :, 3], names=names
     )
-    return cameras.replace(folder=photo_folder(source, context))
+    return cameras.replace(folder=folder)
 
 
 def _chunk(root: Element, report: Report) -> Element:
@@ -58,7 +61,9 @@ def _chunk(root: Element, report: Report) -> Element:
         raise InputError("has no <chunk> with <cameras>; make it by File > Export > Export Cameras")
     message = "chunks after the first that is enabled; export each on its own"
     report.add("dropped", "images", message, len(chunks) - 1)
-    return max(chunks, key=is_enabled)
+    chunk = max(chunks, key=is_enabled)
+    pose_followers(chunk)
+    return chunk
 
 
 def _photos(chunk: Element) -> list[Element]:
@@ -77,7 +82,7 @@ def _posed_photos(chunk: Element, context: Context) -> list[Element]:
     enabled = list(filter(is_enabled, aligned))
     for what, count in {
         "photos that Metashape did not align": len(photos) - len(aligned) - followers,
-        "photos of a multi-camera system that have no pose of their own": followers,
+        "photos of a multi-camera system whose leading photo or offset is unknown": followers,
         "photos that are disabled in Metashape": len(aligned) - len(enabled),
     }.items():
         context.report.add("dropped", "images", what, count)
@@ -99,13 +104,6 @@ def _lenses(chunk: Element, photos: list[Element], report: Report) -> list[Lens]
         if key not in lenses:
             lenses[key] = sensor_lens(sensors[key], report)
     return [lenses[photo.get("sensor_id")] for photo in photos]
-
-
-def _pose(photo: Element) -> NDArray[np.float64]:
-    """(3, 4): from camera to chunk."""
-    where = f"<transform> of {label(photo)}"
-    flat = values.numbers(words(photo, "transform"), where, 16)
-    return values.matrix([flat[start : start + 4] for start in range(0, 16, 4)], where, 4)
 
 
 def _placements(

@@ -7,6 +7,7 @@ from convertkit.plugin.photos import (
     DOWNSCALE,
     PHOTO_DIR,
     PHOTO_EXTENSION,
+    PHOTO_TAGS,
     PHOTOS,
     WITH_SCENE,
     carrying_photos,
@@ -20,8 +21,8 @@ FILE_NAMES = ("transforms.json", "transforms_train.json")
 def _is_transforms(source: Source) -> bool:
     if source.is_folder:
         return any(source.child(name).exists() for name in FILE_NAMES)
-    keys = rb'"(transform_matrix|fl_x|camera_angle_x)"\s*:'
-    return re.match(rb"(\xef\xbb\xbf)?\s*\{.*" + keys, source.head, re.DOTALL) is not None
+    keys = r'"(transform_matrix|fl_x|camera_angle_x)"\s*:'
+    return re.match(r"\s*\{.*" + keys, source.head_text, re.DOTALL) is not None
 
 
 NERFSTUDIO = Format(
@@ -48,6 +49,7 @@ NERFSTUDIO = Format(
         PHOTO_DIR,
         WITH_SCENE,
         PHOTOS,
+        PHOTO_TAGS,
         DOWNSCALE,
     ),
     reader=f"{__name__}.reader:read",

@@ -11,7 +11,6 @@ from convertkit.maths import Lens
 from convertkit.model.cameras import PhotoFolder
 from convertkit.photos import photo_sizes
 from convertkit.plugin import Context
-from convertkit.plugin.photos import FOLDER
 from convertkit_plugins.nerfstudio.document import Document, Frame
 
 DISTORTION = ("k1", "k2", "k3", "k4", "p1", "p2")
@@ -116,7 +115,7 @@ def _focal(keys: FrameKeys, axis: str, pixels: int) -> float | None:
 
 
 def _photo_size(path: str, folder: PhotoFolder | None) -> tuple[int, int]:
-    if size := folder and photo_sizes(folder, [path.removeprefix(f"{FOLDER}/")])[0]:
+    if size := folder and photo_sizes(folder, [path])[0]:
         return size
     raise InputError(
         f"has no w and h, and the photo {path!r} is not beside it or cannot be opened; "

@@ -30,10 +30,11 @@ def read(source: Source, context: Context) -> CameraSet:
     frames, folder = document.frames, photo_folder(source, context)
     is_synthetic = document.camera_angle_x is not None and document.w is None
     paths = _paths(frames, "file_path")
-    paths = with_extensions(paths, source, context, ".png" if is_synthetic else "")
+    names = [path.removeprefix(f"{FOLDER}/") for path in paths]
+    names = with_extensions(names, folder, context, ".png" if is_synthetic else "")
     lenses = [
-        frame_lens(_keys(document, index, report), path, folder, context)
-        for index, path in enumerate(paths)
+        frame_lens(_keys(document, index, report), name, folder, context)
+        for index, name in enumerate(names)
     ]
     back = _back_to_the_solved_world(document, source, context)
     wheres = [f"frames[{index}].transform_matrix" for index in range(len(frames))]
@@ -45,7 +46,7 @@ def read(source: Source, context: Context) -> CameraSet:
         report,
         axes=poses[:, :, :3] * values.FROM_OPENGL,
         centers=poses[:, :, 3] + back[:, 3],
-        names=[path.removeprefix(f"{FOLDER}/") for path in paths],
+        names=names,
         ids=_image_ids(frames),
         masks=_companions(frames, "mask_path", report),
         depths=_companions(frames, "depth_file_path", report),

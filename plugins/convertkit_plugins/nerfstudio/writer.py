@@ -41,9 +41,9 @@ def write(cameras: CameraSet, sink: Sink, context: Context) -> None:
     if len(cameras.points):
         stem = "" if sink.basename == FILE_NAMES[0] else sink.basename.rsplit(".", 1)[0] + "_"
         top["ply_file_path"] = f"{stem}sparse_pc.ply"
-        points = CameraSet(points=cameras.points)
+        points = CameraSet(points=cameras.points, space=cameras.space)
         context.write(points, sink.sibling(top["ply_file_path"]), "point-ply")
-    paths = [_file_path(name) for name in images.names]
+    paths = [f"{FOLDER}/{name}" for name in images.names]
     if context.options["photos"] == "none" and cameras.folder:
         paths, images = _left_in_place(cameras, paths, sink, report)
     frames = _frames(images, paths)
@@ -101,8 +101,3 @@ def _frames(images: Images, paths: list[str]) -> list[dict[str, Any]]:
     }
     present = {key: column for key, column in columns.items() if column is not None}
     return [dict(zip(present, row, strict=True)) for row in zip(*present.values(), strict=True)]
-
-
-def _file_path(name: str) -> str:
-    is_absolute = re.match(r"/|[A-Za-z]:/", name)
-    return name if is_absolute else f"{FOLDER}/{name}"

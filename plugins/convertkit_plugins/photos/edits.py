@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from convertkit import CameraSet, InputError, UnsupportedError
+from convertkit import CameraSet, InputError, MissingExtraError, UnsupportedError
 from convertkit.model import cameras as captures
-from convertkit.photos import NO_PHOTOS, undistorted, with_photos
+from convertkit.photos import NO_PHOTOS, images_with_photos, undistorted, with_photos
 from convertkit.plugin import Context
 
 
@@ -30,8 +30,19 @@ def max_photos(cameras: CameraSet, count: int, context: Context) -> CameraSet:
     if (had := len(cameras.images)) <= count:
         return cameras
     context.report.add("info", "max-photos", "images removed by --max-photos", had - count)
-    chosen = np.rint(np.linspace(0, had - 1, count)).astype(int).tolist()
-    return captures.take_images(cameras, chosen, context.report)
+    # Images without a usable photo would be left out later, so they only make up a shortfall.
+    try:
+        usable = images_with_photos(cameras)
+    except (InputError, MissingExtraError):
+        usable = []  # If the output needs the photos, it fails with this cause.
+    others = sorted(set(range(had)) - set(usable))
+    chosen = _evenly(usable, count) + _evenly(others, count - len(usable))
+    return captures.take_images(cameras, sorted(chosen), context.report)
+
+
+def _evenly(indices: list[int], count: int) -> list[int]:
+    places = np.linspace(0, len(indices) - 1, min(max(count, 0), len(indices)))
+    return [indices[round(place)] for place in places]
 
 
 def _with_photos(cameras: CameraSet, context: Context) -> CameraSet:

@@ -6,12 +6,13 @@ from functools import partial
 import msgspec
 import numpy as np
 
-from convertkit import CameraSet, InputError
+from convertkit import CameraSet, InputError, Report
 from convertkit.codecs import camera_values as values
 from convertkit.codecs.camera_values import Number, Positive, Side
 from convertkit.codecs.typed_json import checked
 from convertkit.maths import Lens
-from convertkit.model.cameras import Picture, capture_of
+from convertkit.model import Space
+from convertkit.model.cameras import Picture, capture_of, listed
 from convertkit.photos import depth_file, mask_file
 from convertkit.plugin import Context, Source
 from convertkit.plugin.photos import photo_folder
@@ -45,6 +46,8 @@ def read(source: Source, context: Context) -> CameraSet:
     if not corrected:
         message = "there are no corrected cameras, so ARKit's poses are used, and those drift"
         context.report.add("warning", "positions", message)
+    else:
+        _report_uncorrected(root, files, context.report)
     least = context.options["min-blur-score"]
     frames = [(file.basename[:-5] + ".jpg", *_keyframe(file, context)) for file in files]
     sharp = [each for each in frames if each[1].blur_score is None or each[1].blur_score >= least]
@@ -70,7 +73,16 @@ def read(source: Source, context: Context) -> CameraSet:
         depth_of=partial(_depth, root),
         margin=_BLANK_MARGIN * redrawn,
     )
-    return cameras.replace(folder=folder)
+    return cameras.replace(folder=folder, space=Space(up="y", meters_per_unit=1))
+
+
+def _report_uncorrected(root: Source, corrected: list[Source], report: Report) -> None:
+    """ARKit's own poses drift away from the corrected ones, so a mix would blur the scene."""
+    known = {file.basename for file in corrected}
+    others = [file.basename for file in _camera_files(root, "cameras")]
+    others = [name[:-5] for name in others if name not in known]
+    message = f"keyframes whose poses Polycam did not correct: {listed(others)}"
+    report.add("dropped", "images", message, len(others))
 
 
 def _camera_files(root: Source, name: str) -> list[Source]:

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from convertkit import InputError
+from convertkit.codecs.xml_text import first_names
 from convertkit.plugin import Source
 
 NAMESPACE = "http://www.capturingreality.com/ns/xcr/"
@@ -19,7 +20,7 @@ def is_table(file: Source) -> bool:
 
 
 def is_sidecar(file: Source) -> bool:
-    return NAMESPACE.encode() in file.head
+    return any(name.startswith(NAMESPACE) for name in first_names(file))
 
 
 def _with_suffix(folder: Source, suffix: str) -> list[Source]:
@@ -42,5 +43,4 @@ def sniff(source: Source) -> int:
     """A file scores 2, to win over a plain table of splats. A folder yields to a COLMAP model."""
     if source.is_folder:
         return any(map(is_sidecar, sidecars(source)[:3])) or bool(tables(source))
-    is_text = b"\0" not in source.head
-    return 2 * (is_text and (is_table(source) or is_sidecar(source)))
+    return 2 * ((b"\0" not in source.head and is_table(source)) or is_sidecar(source))

@@ -12,8 +12,8 @@ def _is_record3d(source: Source) -> bool:
     if source.is_folder:
         return any(file.exists() and _is_record3d(file) for file in map(source.child, METADATA))
     # The keys come in any order, and the first may hold a list that fills the whole head.
-    keys = rb'"(poses|initPose|perFrameIntrinsicCoeffs|frameTimestamps)"\s*:\s*\['
-    return re.match(rb"(\xef\xbb\xbf)?\s*\{.*" + keys, source.head, re.DOTALL) is not None and (
+    keys = r'"(poses|initPose|perFrameIntrinsicCoeffs|frameTimestamps)"\s*:\s*\['
+    return re.match(r"\s*\{.*" + keys, source.head_text, re.DOTALL) is not None and (
         source.basename.lower() in METADATA
     )
 

@@ -11,6 +11,7 @@ from convertkit.codecs import camera_values as values
 from convertkit.codecs.camera_values import Number, Positive, Side
 from convertkit.codecs.typed_json import checked
 from convertkit.maths import Lens, quaternions
+from convertkit.model import Space
 from convertkit.model.cameras import capture_of
 from convertkit.plugin import Context, Source
 from convertkit.plugin.photos import photo_folder
@@ -55,7 +56,8 @@ def read(source: Source, context: Context) -> CameraSet:
     size = (metadata.dw, metadata.dh) if metadata.dw and metadata.dh else None
     depths = partial(depth_of, source.parent, size, metadata.w / metadata.h)
     return cameras.replace(
-        folder=photo_folder(source, context, places=("rgb", "rgbd"), depth_of=depths)
+        folder=photo_folder(source, context, places=("rgb", "rgbd"), depth_of=depths),
+        space=Space(up="y", meters_per_unit=1),
     )
 
 

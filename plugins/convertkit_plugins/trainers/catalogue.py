@@ -38,6 +38,8 @@ class Trainer(NamedTuple):
     """Where the COLMAP model must lie, if the trainer does not search for it."""
     flat_names: bool = False
     """Whether it looks for downscaled photos by their last name only, without folders."""
+    finds_by_ends: bool = False
+    """Whether it takes for a photo the first file, in any folder, whose path ends with its name."""
     needs_points: bool = False
     without_points: str | None = _RANDOM_START
     """What it does when there are no sparse points; None if it never uses any."""
@@ -61,6 +63,7 @@ _BRUSH = Trainer(
     command="brush DIR",
     tolerated=(*_OPENCV, *_FISHEYES, "FULL_OPENCV", "THIN_PRISM_FISHEYE"),
     caveat="needs a build that has its lens models, as of August 2026",
+    finds_by_ends=True,
     masks=True,
 )
 

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from convertkit.photos import with_photos
 from convertkit.plugin import Context, Fault, Source
 from convertkit_plugins.trainers.catalogue import Trainer
 from convertkit_plugins.trainers.lenses import LensRules
-from convertkit_plugins.trainers.preparation import SEEDING
+from convertkit_plugins.trainers.preparation import SEEDING, ends_of
+
+_DEEPEST = 4
 
 
 def check(trainer: Trainer, cameras: CameraSet, source: Source, context: Context) -> list[Fault]:
@@ -82,9 +85,32 @@ def _photo_faults(trainer: Trainer, cameras: CameraSet, convert: str) -> Iterato
     for index, (what, flags) in enumerate(problems.items()):
         if found := [name for name, flag in zip(names, flags, strict=True) if flag]:
             yield Fault(f"{what}: {listed(found)}", convert, "warning" if index else "error")
+    if trainer.finds_by_ends and trainer.format == "colmap" and (wrong := _mistaken(root, names)):
+        yield Fault(f"{trainer.title} takes other files for the photos: {listed(wrong)}", convert)
     if not trainer.masks and any(shot.mask for shot in shots):
         repair = "use a trainer that reads masks, such as nerfstudio or Brush"
         yield Fault(f"{trainer.title} ignores the masks", repair, "warning")
+
+
+def _mistaken(root: Source, names: tuple[str, ...]) -> list[str]:
+    """The files, such as depths/a.png, that end with a photo's name and sort before the photo."""
+    photos = {name.lower(): ["images", *name.split("/")] for name in names}
+    return [
+        path
+        for path in _files_below(root, "", _DEEPEST)
+        for end in ends_of(path.lower())
+        if end in photos and path.split("/") < photos[end]
+    ]
+
+
+def _files_below(folder: Source, start: str, depth: int) -> Iterator[str]:
+    """All but the masks, which Brush never takes for photos."""
+    with suppress(InputError):
+        for name in folder.names():
+            if not (child := folder.child(name)).is_folder:
+                yield start + name
+            elif depth and name != "masks" and not name.startswith("."):
+                yield from _files_below(child, f"{start}{name}/", depth - 1)
 
 
 def _layout_faults(

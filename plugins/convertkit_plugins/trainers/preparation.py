@@ -1,5 +1,6 @@
 """Makes a capture fit for a trainer, and reports whatever that trainer would ignore."""
 
+import posixpath
 from dataclasses import replace
 
 from convertkit import CameraSet, Report
@@ -76,10 +77,22 @@ def _with_usable_pictures(trainer: Trainer, cameras: CameraSet, report: Report) 
         )
 
     cameras = captures.map_shots(cameras, usable)
-    if not trainer.flat_names:
+    if not (trainer.flat_names or (trainer.finds_by_ends and _ends_repeat(cameras.images.names))):
         return cameras
     names = tuple(name.replace("/", "_") for name in cameras.images.names)
     return cameras.replace(images=replace(cameras.images, names=names))
+
+
+def _ends_repeat(names: tuple[str, ...]) -> bool:
+    """Whether one name is the end of another, as a.jpg is of left/a.png; masks ignore suffixes."""
+    stems = {posixpath.splitext(name)[0].lower() for name in names}
+    return any(end in stems for stem in stems for end in ends_of(stem)[1:])
+
+
+def ends_of(path: str) -> list[str]:
+    """a/b/c, b/c and c, for a/b/c."""
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def _with_usable_lenses(rules: LensRules, cameras: CameraSet, report: Report) -> CameraSet:

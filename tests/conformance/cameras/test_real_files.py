@@ -29,7 +29,9 @@ WRITERS = [
 @pytest.mark.parametrize("name", SOURCES)
 def test_points_land_on_the_same_pixels(name, shared_data, tmp_path):
     source, checked = shared_data / name, 0
-    cameras = convertkit.read(source, nerfstudio_size="800x800", metashape_local=True)
+    reading = {"nerfstudio_size": "800x800"} if "lego" in name else {}
+    reading |= {"metashape_local": True} if SOURCES[name] == "metashape" else {}
+    cameras = convertkit.read(source, **reading)
     for format, output, options in WRITERS:
         report = convertkit.write(cameras, tmp_path / output, format, **options)
         if "intrinsics" in notes(report, "dropped"):
