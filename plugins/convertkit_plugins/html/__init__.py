@@ -1,5 +1,6 @@
 """HTML: a page that shows a scene, streams a tree or plays a clip, with the viewer inside it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -22,6 +23,11 @@ def _holds(options: Mapping[str, Any]) -> Capabilities:
         invalid_splats=True,
         empty=False,
     )
+
+
+def _public_address(url: str) -> str:
+    """Every visitor can read a page, and a browser will not fetch an address with a login in it."""
+    return re.sub(r"^(\s*(?:\w+:)?[/\\]{2})[^/?#]*@", r"\1", url)
 
 
 _TEXT = (
@@ -54,6 +60,7 @@ _DATA = (
     Option(
         "url",
         "write no data: stream the input, a .splat4d file or a lod-meta.json, from this address",
+        type=_public_address,
         metavar="URL",
     ),
     Option(

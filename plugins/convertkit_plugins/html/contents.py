@@ -16,6 +16,8 @@ from convertkit_plugins.html.stored import INDEX_NAME, tree_files
 
 CACHE_BYTES = 64 << 20
 """How much of a clip's compressed chunks the browser keeps."""
+_BRIGHTEST = 5
+"""The highest value of a colour channel that the viewer can take from a SOG."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +42,8 @@ def still(cloud: GaussianCloud, context: Context) -> Contents:
     data = _bare(cloud, cloud)
     if context.options["data"] != "splat":
         if not cloud.sh_degree:
-            too_bright = int(np.count_nonzero(cloud.colors > 1 + 1 / 255))
-            context.report.add("clamped", "color", "colour values above 1", too_bright)
+            too_bright = int(np.count_nonzero(cloud.colors > _BRIGHTEST))
+            context.report.add("clamped", "color", f"colour values above {_BRIGHTEST}", too_bright)
         files = {"sog": context.encode(data, "sog", sog_quality=context.options["quality"])}
     elif cloud.sh_degree:
         records, table = split_harmonics(data, context.report)

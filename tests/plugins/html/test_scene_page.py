@@ -59,8 +59,8 @@ def test_antialiasing_up_axis_background_and_a_view_from_inside(browse, tmp_path
     cloud = random_cloud(sh_degree=1, render_mode="antialiased")
     cloud = with_value(cloud, "log_scales", (slice(50), 2), -np.inf)
     camera = {"azimuth": 130, "elevation": -35, "distance": 1.5, "target": (1, 0, 1), "fov": 80}
-    options = {f"html_{name}": value for name, value in camera.items()}
-    options |= {"html_target": "1,0,1", "html_background": "#36c", "html_data": "splat"}
+    options = {"look_at" if name == "target" else name: value for name, value in camera.items()}
+    options |= {"html_background": "#36c", "html_data": "splat"}
     convertkit.write(cloud, tmp_path / "a.html", up="z", **options)
     tab, view = browse(tmp_path / "a.html", backend), first_view(cloud, "z", **camera)
     assert_shows(tab, cloud, view, (0.2, 0.4, 0.8, 1))
@@ -215,3 +215,14 @@ def test_text_is_readable_on_white(browse, tmp_path, device):
         patch = shot[y : y + height, x : x + width]
         # The contrast that WCAG asks of text, between the letters and what is behind them.
         assert (patch.max() + 0.05) / (np.median(patch) + 0.05) > 4.5
+
+
+@pytest.mark.parametrize(("backend", "data"), [("webgl2", "sog"), ("webgpu", "streamed-sog")])
+def test_colours_above_one_are_drawn_without_sh(browse, tmp_path, backend, data):
+    bright = FLAT[:500].replace(colors=3 * FLAT[:500].colors, alphas=0.2)
+    report = convertkit.write(bright, tmp_path / "a.html", html_data=data, html_quality=100)
+    assert report.losses == []
+    with serving(tmp_path) as server:
+        picture, view = browse(server.url("a.html"), backend).picture(), first_view(bright)
+    assert psnr(picture, bright, view) > 35
+    assert psnr(picture, bright.replace(colors=bright.colors.clip(0, 1)), view) < 30

@@ -152,8 +152,8 @@ def test_a_clip_page_carries_the_decoders_licence(tmp_path, clip_file):
         (9, ["--html-url", "a.splat4d"], 2, "needs the input to be the .splat4d"),
         (9, ["--html-url", "a.splat4d", "--html-beside"], 2, "give one"),
         (9, ["--html-background", "transparent"], 2, "must be opaque"),
-        (9, ["--html-distance", "inf"], 2, "--html-distance"),
-        (9, ["--html-azimuth", "nan"], 2, "--html-azimuth"),
+        (9, ["--distance", "inf"], 2, "--distance"),
+        (9, ["--azimuth", "nan"], 2, "--azimuth"),
     ],
 )
 def test_bad_settings_write_nothing(cli, tmp_path, count, flags, status, cause):
@@ -186,3 +186,13 @@ def test_options_that_do_not_apply_are_refused(tmp_path):
     options = {"html_data": "splat", "html_quality": 10, "html_budget": 5000}
     with pytest.raises(convertkit.UsageError, match="--html-quality and --html-budget would have"):
         convertkit.write(random_cloud(), tmp_path / "a.html", **options)
+
+
+@pytest.mark.parametrize(
+    "start", ["https://ann:hunter2@", "//ann:p@ss:hunter2@", "HTTP://hunter2@"]
+)
+def test_a_login_stays_out_of_the_page(tmp_path, clip_file, start):
+    convertkit.convert(clip_file, tmp_path / "a.html", html_url=f"{start}example.org/a@1.splat4d")
+    page = (tmp_path / "a.html").read_text("utf-8")
+    assert "hunter2" not in page
+    assert "//example.org/a@1.splat4d" in page

@@ -72,7 +72,7 @@ def test_a_transparent_background_and_a_picture_for_each_frame(tmp_path):
         (clip(2), {}, UnsupportedError),
         (random_cloud(), {"image_size": "0x5"}, UsageError),
         (random_cloud(), {"image_background": "transparent"}, UsageError),
-        (random_cloud(), {"image_eye": (1, 2, 3), "image_azimuth": 5}, UsageError),
+        (random_cloud(), {"image_eye": (1, 2, 3), "azimuth": 5}, UsageError),
     ],
 )
 def test_bad_settings_write_nothing(scene, options, error, tmp_path):

@@ -24,12 +24,14 @@ function hitsAlong(records, start, ray, near) {
   const [floats, bytes] = [new Float32Array(records), new Uint8Array(records)];
   const widening = TOLERANCE / focalLength(view.fov);
   const hits = [];
+  const { abs } = Math; // The signs of the scales are not part of the shape.
   for (let at = 0; at < floats.length; at += 8) {
     const x = floats[at] - start[0];
     const y = floats[at + 1] - start[1];
     const z = floats[at + 2] - start[2];
     const depth = x * ray[0] + y * ray[1] + z * ray[2];
-    const reach = 3 * (Math.max(floats[at + 3], floats[at + 4], floats[at + 5]) + widening * depth);
+    const size = Math.max(abs(floats[at + 3]), abs(floats[at + 4]), abs(floats[at + 5]));
+    const reach = 3 * (size + widening * depth);
     if (!(depth > near && x * x + y * y + z * z - depth * depth < reach * reach)) continue;
 
     // In the splat's own axes, divided by its sizes, the Gaussian is a unit sphere.

@@ -62,6 +62,8 @@ void main() {
   vec2 along = normalize(gap > 0. ? vec2(gap + root, b) : vec2(b, root - gap + 1e-9));
 
   color = bytes(back.z) / 255.;
+  // The signs of the scales are the bits of a gain; see storeBrightColors in expand.worker.js.
+  color.rgb *= exp2(dot(vec3(uvec3(front.w, back.xy) >> 31), vec3(1, 2, 4)) / 3.);
   if (antialiased > 0.) color.a *= max(.005, area / sqrt(det));
   if (shaded > 0.) color.rgb = max(color.rgb + shade(normalize(ray)), 0.);
 

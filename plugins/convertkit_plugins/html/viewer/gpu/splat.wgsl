@@ -68,6 +68,8 @@ fn place(@builtin(vertex_index) corner: u32, @builtin(instance_index) rank: u32)
   let along = normalize(select(vec2f(b, root - gap + 1e-9), vec2f(gap + root, b), gap > 0));
 
   var color = unpack4x8unorm(back.z);
+  let signs = vec3u(splats[2 * index].w, back.xy) >> vec3u(31);
+  color = vec4f(color.rgb * exp2(dot(vec3f(signs), vec3f(1, 2, 4)) / 3), color.a);
   if view.antialiased > 0 { color.a *= max(.005, area / sqrt(det)); }
   if view.shaded > 0 { color = max(color + vec4f(shade(index, normalize(ray)), 0), vec4f()); }
 

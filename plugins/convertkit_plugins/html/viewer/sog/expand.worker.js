@@ -53,6 +53,24 @@ function storeRotations(version, texels, bytes) {
 }
 
 /**
+ * A byte cannot hold a colour above 1, and without harmonics there is no other place for the rest.
+ * So the colour is divided by 2^(g/3), and the three bits of g are kept as the signs of the scales.
+ * @param {Tables} tables @param {Bytes} texels @param {Uint8ClampedArray} bytes
+ */
+function storeBrightColors({ colors }, texels, bytes) {
+  for (let from = 0, to = 0; from < texels.length; from += 4, to += 32) {
+    const [red, green, blue] = [texels[from], texels[from + 1], texels[from + 2]];
+    const brightest = Math.max(colors[0][red], colors[1][green], colors[2][blue]);
+    if (!(brightest > 1)) continue;
+    const gain = Math.min(7, Math.ceil(3 * Math.log2(brightest)));
+    for (let i = 0; i < 3; i++) {
+      bytes[to + 24 + i] = (255 * colors[i][texels[from + i]]) / 2 ** (gain / 3);
+      bytes[to + 15 + 4 * i] |= ((gain >> i) & 1) << 7;
+    }
+  }
+}
+
+/**
  * With harmonics, the whole part of a colour outside 0…1 goes into their leading byte.
  * @param {Tables} tables
  * @param {Bytes} texels
@@ -94,6 +112,7 @@ self.onmessage = ({ data: { tables, centroids, parts, shift, shaded } }) => {
     storeGeometry(tables, shift, part, new Float32Array(records.buffer));
     storeRotations(tables.version, part.quats, bytes);
     storeColors(tables, part.colors, bytes, harmonics);
+    if (!harmonics) storeBrightColors(tables, part.colors, bytes);
     return { records, harmonics };
   });
   const arrays = expanded.flatMap(({ records, harmonics }) => [records, harmonics ?? []].flat());
