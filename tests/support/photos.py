@@ -108,3 +108,53 @@ def in_folder(specimen):
     """For the mutation test, which needs a name for the folder that it opens."""
     files = {f"capture/{name}": data for name, data in specimen.files.items()}
     return Specimen(f"capture/{specimen.entry}", files)
+
+
+def named_capture(folder, names, size=(32, 24)):
+    """A transforms.json with no photos yet. Image i stands at x = i."""
+    frames = [
+        {"file_path": name, "transform_matrix": (np.eye(4) + index * np.eye(4, k=3)).tolist()}
+        for index, name in enumerate(names)
+    ]
+    folder.mkdir(parents=True, exist_ok=True)
+    lens = {
+        "w": size[0],
+        "h": size[1],
+        "fl_x": 30,
+        "fl_y": 30,
+        "cx": size[0] / 2,
+        "cy": size[1] / 2,
+    }
+    (folder / "transforms.json").write_text(json.dumps(lens | {"frames": frames}))
+    return folder
+
+
+def save_greys(folder, greys, size=(32, 24)):
+    """Pictures of one grey each, by their paths. The grey tells later which file was taken."""
+    for path, grey in greys.items():
+        save_image(np.full((*size[::-1], 3), grey, np.uint8), folder / path)
+
+
+def copied(source, output, **options):
+    """By the x of each camera in a new dataset, its frame with loaded pictures; and the notes."""
+    path = output / "transforms.json"
+    report = convertkit.convert(source, path, **{"photos": "copy"} | options)
+    frames = {
+        round(frame["transform_matrix"][0][3]): {
+            "name": frame["file_path"],
+            "photo": load_image(output / frame["file_path"]),
+            "mask": load_image(output / frame["mask_path"]) if "mask_path" in frame else None,
+        }
+        for frame in json.loads(path.read_text())["frames"]
+    }
+    return frames, "\n".join(map(str, report.notes))
+
+
+def greys(frames, part="photo"):
+    return {x: int(frame[part].flat[0]) for x, frame in frames.items()}
+
+
+def oriented(orientation):
+    tags = Image.Exif()
+    tags[0x0112] = orientation
+    return tags

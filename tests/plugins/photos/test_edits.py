@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,16 @@ import convertkit
 from convertkit import UnsupportedError
 from convertkit.maths import Camera
 from tests.support.cameras import random_cameras
-from tests.support.photos import RADIUS, paint, save_capture, small_camera, small_capture
+from tests.support.photos import (
+    RADIUS,
+    copied,
+    named_capture,
+    paint,
+    save_capture,
+    save_greys,
+    small_camera,
+    small_capture,
+)
 
 
 @pytest.mark.parametrize("camera", [small_camera(), Camera("EQUIRECTANGULAR", 128, 64, (128, 64))])
@@ -41,3 +52,14 @@ def test_max_photos_keeps_the_tracks_of_those_that_stay(pycolmap, tmp_path):
     found.update_point_3d_errors()
     assert found.compute_num_observations() == len(cameras.tracks.keypoints) - 3 > 0
     assert found.compute_mean_reprojection_error() < 1e-9
+
+
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_text("not a photo")])
+def test_max_photos_chooses_among_the_photos_that_can_be_used(spoil, tmp_path):
+    source = named_capture(tmp_path / "in", paths := [f"images/{i}.png" for i in range(9)])
+    save_greys(source, dict.fromkeys(paths, 10))
+    for index in (0, 4):
+        spoil(source / paths[index])
+    assert list(copied(source, tmp_path / "three", edits=[("max-photos", 3)])[0]) == [1, 5, 8]
+    frames, said = copied(source, tmp_path / "eight", edits=[("max-photos", 8)])
+    assert (len(frames), "dropped" in said) == (7, True)

@@ -43,3 +43,15 @@ def test_faults_name_their_cause(source):
     )
     with pytest.raises(InputError, match=r"7\.json: .*missing.*t_12"):
         convertkit.read(source)
+
+
+@pytest.mark.parametrize("others", [["8"], ["6", "10"]])
+def test_keyframes_that_were_not_corrected_are_a_loss(others, source):
+    (source / "keyframes/cameras").mkdir()
+    for name in ("7", *others):
+        pose = (source / "keyframes/corrected_cameras/7.json").read_text()
+        (source / f"keyframes/cameras/{name}.json").write_text(pose)
+    report = Report()
+    assert len(convertkit.read(source, report=report).images) == 1
+    [loss] = report.losses
+    assert (loss.count, loss.message.endswith(", ".join(others))) == (len(others), True)

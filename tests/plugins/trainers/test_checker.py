@@ -1,7 +1,10 @@
 import shutil
+from dataclasses import replace
+
+import pytest
 
 import convertkit
-from tests.support.photos import save_capture, small_capture
+from tests.support.photos import save_capture, small_camera, small_capture
 
 
 def faults(folder, target):
@@ -43,3 +46,18 @@ def test_each_trainer_is_checked_against_its_own_format(tmp_path):
     assert faults(source, "lichtfeld") == {
         "with OPENCV cameras, LichtFeld Studio needs --gut": "warning"
     }
+
+
+@pytest.mark.parametrize(
+    ("names", "depths", "mistaken"),
+    [(("a.png", "b.png"), True, "depths/a.png"), (("a.png", "0/a.png"), False, "images/0/a.png")],
+)
+def test_brush_must_not_find_another_file_under_a_photos_name(names, depths, mistaken, tmp_path):
+    cameras = small_capture(small_camera("PINHOLE"))
+    cameras = cameras.replace(images=replace(cameras.images, names=names))
+    source = save_capture(cameras, tmp_path / "in", depths=depths)
+    convertkit.convert(source, tmp_path / "set", preset="lichtfeld")
+    [(message, severity)] = faults(tmp_path / "set", "brush").items()
+    assert (mistaken in message, severity) == (True, "error")
+    convertkit.convert(tmp_path / "set", tmp_path / "repaired", preset="brush")
+    assert faults(tmp_path / "repaired", "brush") == {}
