@@ -7,6 +7,7 @@ from convertkit.maths import harmonics, quaternions
 from convertkit.maths.activation import alpha_to_logit, logit_to_alpha
 from convertkit.maths.order import bounds, morton_order
 from convertkit.maths.similarity import Similarity
+from convertkit.maths.warps import median_of
 
 if TYPE_CHECKING:
     from convertkit.maths.hilbert import hilbert_keys
@@ -30,6 +31,7 @@ __all__ = [
     "harmonics",
     "hilbert_keys",
     "logit_to_alpha",
+    "median_of",
     "morton_order",
     "quaternions",
 ]

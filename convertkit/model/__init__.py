@@ -8,8 +8,15 @@ from convertkit.model.base import Model
 if TYPE_CHECKING:
     from convertkit.model.cameras import CameraSet
     from convertkit.model.cloud import GaussianCloud
-    from convertkit.model.kinds import change_coordinates, map_clouds, stand_in, transform
+    from convertkit.model.kinds import (
+        change_coordinates,
+        map_clouds,
+        middle_of,
+        stand_in,
+        transform,
+    )
     from convertkit.model.sequence import CloudSequence
+    from convertkit.model.siting import on_the_globe
     from convertkit.model.space import Place, Space
     from convertkit.model.upright import up_axis
 else:
@@ -18,7 +25,8 @@ else:
         {
             "convertkit.model.cameras": "CameraSet",
             "convertkit.model.cloud": "GaussianCloud",
-            "convertkit.model.kinds": "change_coordinates map_clouds stand_in transform",
+            "convertkit.model.kinds": "change_coordinates map_clouds middle_of stand_in transform",
+            "convertkit.model.siting": "on_the_globe",
             "convertkit.model.sequence": "CloudSequence",
             "convertkit.model.space": "Place Space",
             "convertkit.model.upright": "up_axis",
@@ -34,6 +42,8 @@ __all__ = [
     "Space",
     "change_coordinates",
     "map_clouds",
+    "middle_of",
+    "on_the_globe",
     "stand_in",
     "transform",
     "up_axis",

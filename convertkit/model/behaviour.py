@@ -20,7 +20,7 @@ from convertkit.model.terms import Holdings, Kind
 from convertkit.report import Report
 
 M = TypeVar("M", bound=Model)
-_SAMPLE = 100_000
+_SAMPLE = 10_000
 
 Order: TypeAlias = NDArray[np.integer[Any]]
 """Splat i of an output is splat `order[i]` of its input."""

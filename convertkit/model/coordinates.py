@@ -26,7 +26,7 @@ def change_between(
     """None if the coordinates stay. What either space does not know is taken to agree."""
     if source.place and target.place:
         if source.place.crs != target.place.crs:
-            to_earth = _to_earth(source.place, point := middle(), report)
+            to_earth = warp_to_earth(source.place, point := middle(), report)
             from_earth = _from_earth(target.place, to_earth(point[None])[0], report)
             return lambda points: from_earth(to_earth(points))
         if source.place.site == target.place.site:
@@ -43,7 +43,8 @@ def change_between(
     return None if is_same and np.abs(change.translation).max() < 1e-7 else change
 
 
-def _to_earth(place: Place, middle: Points, report: Report) -> Warp:
+def warp_to_earth(place: Place, middle: Points, report: Report) -> Warp:
+    """From a scene's coordinates to ECEF. `middle` (3,) is a point in the scene."""
     if place.site:
         return place.to_earth.apply
     from convertkit.model.projection import Projection  # pyproj is in an extra.

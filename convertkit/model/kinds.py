@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from convertkit.limits import Limits
 from convertkit.maths import Similarity
 from convertkit.model.base import Model
@@ -44,6 +47,11 @@ def transform(model: M, similarity: Similarity, report: Report) -> M:
 def change_coordinates(model: M, similarity: Similarity, report: Report) -> M:
     """The same scene in other coordinates: it stays upright, and where it is on the Earth."""
     return transform(model, similarity, report).map_space(lambda space: space.following(similarity))
+
+
+def middle_of(model: Model) -> NDArray[np.float64]:
+    """(3,): a point in the thick of the scene, in its own coordinates."""
+    return behaviour_of(model.kind).middle(model)
 
 
 def stand_in(model: Model) -> GaussianCloud:

@@ -169,12 +169,6 @@ class Space:
             return self
         return replace(self, seen_from=self.seen_from.transformed(change))
 
-    def placement(self) -> NDArray[np.float64] | None:
-        """(4, 4): takes positions to Earth-centred, Earth-fixed metres, if there is a site."""
-        if not self.place or not self.place.site:
-            return None
-        return Similarity(translation=np.array(self.origin)).then(self.place.to_earth).matrix
-
     def describe(self) -> dict[str, Any]:
         """The facts that `info` gives: only those that are known."""
         facts = {key: value for key, value in self.as_json().items() if key != "place"}
@@ -198,6 +192,11 @@ class Space:
             return cls(**known)
         except (AttributeError, OverflowError, TypeError, ValueError) as error:
             raise InputError(f"its record of up, unit and place is damaged: {error}") from error
+
+
+def origin_for(middle: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(3,): whole numbers near a scene's `middle` if that is far from zero; else zeros."""
+    return np.round(middle) if np.abs(middle).max() > FAR_FROM_ORIGIN else np.zeros(3)
 
 
 def _vector(name: str, values: Any) -> Vector:

@@ -1,20 +1,11 @@
-"""The options that put a scene on the globe. Importing this loads no numpy."""
-
-from __future__ import annotations
+"""The options that say where a scene is and which way is up. Importing this loads no numpy."""
 
 import math
-from typing import TYPE_CHECKING
 
-from convertkit.errors import UsageError
 from convertkit.model.terms import USUAL_UP
-from convertkit.plugin.context import Context
 from convertkit.plugin.records import Option
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-__all__ = ["PLACEMENT_OPTIONS", "SPACE_OPTIONS", "UP", "rigid_placement"]
+__all__ = ["PIVOT", "PLACEMENT_OPTIONS", "SPACE_OPTIONS", "UP"]
 
 _HEIGHT_LIMIT = 100_000
 
@@ -49,7 +40,7 @@ def _parse_crs(text: str) -> str:
     return text
 
 
-def _parse_offset(text: str) -> tuple[float, ...]:
+def _parse_point(text: str) -> tuple[float, ...]:
     return tuple(_numbers(text, (3,), "three numbers, X,Y,Z"))
 
 
@@ -64,8 +55,8 @@ PLACEMENT_OPTIONS = (
     ),
     Option(
         "crs",
-        "the projected system that the scene's coordinates are in, such as EPSG:32633; a placed "
-        "scene is moved into that system",
+        "the projected system that the scene's coordinates are in, such as EPSG:32633; a scene "
+        "that has a place is moved into that system",
         type=_parse_crs,
         metavar="EPSG:CODE",
         shared=True,
@@ -73,12 +64,12 @@ PLACEMENT_OPTIONS = (
     Option(
         "crs-offset",
         "the easting, northing and height that were subtracted from the --crs coordinates",
-        type=_parse_offset,
+        type=_parse_point,
         metavar="X,Y,Z",
         shared=True,
     ),
 )
-"""`--place`, `--crs` and `--crs-offset`. A format that lists them lists `--up` too."""
+"""`--place`, `--crs` and `--crs-offset`."""
 UP = Option(
     "up",
     "the scene's axis that points up, in place of what its file records or its cameras show",
@@ -89,30 +80,11 @@ UP = Option(
 )
 SPACE_OPTIONS = (UP, *PLACEMENT_OPTIONS)
 """The options that the core applies to `model.space`. A writer reads that record, not these."""
-
-
-def rigid_placement(context: Context, origin: tuple[float, ...]) -> NDArray[np.float64]:
-    """(4, 4): from a scene's positions to ECEF, by `--place` and `--up`. The report says where.
-
-    Without `--place` the scene is put at longitude and latitude 0, with a warning, because a globe
-    would hide a scene that was left at the Earth's centre.
-    """
-    from convertkit.maths.earth import standing_at
-
-    options, report = context.options, context.report
-    if options["crs-offset"]:
-        raise UsageError("--crs-offset needs --crs, to say which system it is in")
-    place = options["place"] or (0.0, 0.0, 0.0, 0.0)
-    upright = f"its {options['up']} axis is taken as up (--up changes that) and its unit as a metre"
-    if options["place"]:
-        zero = "origin {!r}, {!r}, {!r}".format(*origin) if any(origin) else "zero point"
-        where = "longitude {!r}, latitude {!r}, height {:g} m".format(*place)
-        report.add("info", "placement", f"the scene's {zero} is at {where}; {upright}")
-    else:
-        report.add(
-            "warning",
-            "placement",
-            "no place was given, so the scene will be at longitude 0, latitude 0, in the Atlantic; "
-            f"add --place LON,LAT,HEIGHT, or --crs if its coordinates are projected; {upright}",
-        )
-    return standing_at(place, options["up"])
+PIVOT = Option(
+    "pivot",
+    "the point that edits turn, scale and mirror about; by default zero, or the scene's own origin "
+    "if it has a place or is in map coordinates",
+    type=_parse_point,
+    metavar="X,Y,Z",
+    shared=True,
+)

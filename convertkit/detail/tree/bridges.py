@@ -9,9 +9,6 @@ from convertkit.plugin.tile_options import DEFAULT_TILE_SPLATS, TILE_OPTIONS
 
 
 def cloud_to_tiles(cloud: GaussianCloud, context: Context) -> TiledScene:
-    if context.options["level"] and all(note.subject != "lod" for note in context.report.notes):
-        message = "--level has no effect on an input without levels; did you mean --levels?"
-        context.report.add("warning", "options", message)
     holds = context.output_holds
     return build_tree(
         cloud,
@@ -24,22 +21,17 @@ def cloud_to_tiles(cloud: GaussianCloud, context: Context) -> TiledScene:
 
 
 def tiles_to_cloud(scene: TiledScene, context: Context) -> GaussianCloud:
-    level = 0 if scene.level_was_chosen else context.options["level"] or 0
-    return as_cloud(scene, level, context.report)
+    return as_cloud(scene, context.options["level"] or 0, context.report)
 
 
-def as_requested(
-    scene: TiledScene, context: Context, level: int | None = None
-) -> TiledScene | GaussianCloud:
+def as_requested(scene: TiledScene, context: Context) -> TiledScene | GaussianCloud:
     """What the reader of a tiled format returns, having listed "cloud" in `also_reads`.
 
     A scene keeps its own tree, unless the user chose a level or asked for a tree of another shape.
-    Then it becomes a cloud, from which the core builds a new tree if the output needs one. `level`
-    is used where `--level` was not given.
+    Then it becomes a cloud, from which the core builds a new tree if the output needs one.
     """
-    if level is None and all(context.options[option.name] is None for option in TILE_OPTIONS):
+    if not any(context.options.given(option.name) for option in TILE_OPTIONS):
         return scene
-    chosen = context.options["level"]
-    level = (level or 0) if chosen is None else chosen
+    level = context.options["level"] or 0
     context.limits.check("splats", scene.count(level))
     return as_cloud(scene, level, context.report)

@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from convertkit.maths import Similarity
+from convertkit.maths import Similarity, bounds
 from convertkit.maths.warps import median_of
 from convertkit.model.behaviour import Behaviour, CloudChange, Matcher
 from convertkit.model.cameras.data import CameraSet
@@ -13,6 +14,7 @@ from convertkit.model.cameras.differences import camera_differences
 from convertkit.model.cameras.parts import report_dropped, without
 from convertkit.model.cameras.transform import transform_cameras
 from convertkit.model.cloud import FAR_FROM_ORIGIN, GaussianCloud
+from convertkit.model.overflow import check_box
 from convertkit.model.space_fit import fit_space
 from convertkit.model.tally import Tallies
 from convertkit.model.terms import CameraCapabilities, Holdings
@@ -45,6 +47,8 @@ class CameraBehaviour(Behaviour[CameraSet]):
         return model
 
     def transform(self, model: CameraSet, similarity: Similarity, report: Report) -> CameraSet:
+        points: NDArray[Any] = np.concatenate([model.points.positions, model.images.centers])
+        check_box(bounds(points), (0, 0, 0), similarity)
         if similarity.mirrors and len(model.images):
             message = (
                 "mirrored cameras match the photos only once those are flipped left to right, "

@@ -7,7 +7,7 @@ import numpy as np
 
 from convertkit.errors import PluginError
 from convertkit.limits import Limits
-from convertkit.maths import Similarity
+from convertkit.maths import Similarity, bounds
 from convertkit.maths.warps import Warp
 from convertkit.model.base import Model
 from convertkit.model.behaviour import Behaviour, CloudChange, Matcher
@@ -18,6 +18,8 @@ from convertkit.model.cloud.merge import merge_clouds
 from convertkit.model.cloud.statistics import statistics
 from convertkit.model.cloud.transform import report_rounding, transform_cloud
 from convertkit.model.cloud.warping import warped
+from convertkit.model.overflow import check_box, check_growth
+from convertkit.model.space import origin_for
 from convertkit.model.tally import Tallies
 from convertkit.model.terms import Capabilities, Holdings
 from convertkit.report import Report
@@ -33,7 +35,7 @@ class CloudBehaviour(Behaviour[GaussianCloud]):
         return model
 
     def warp(self, model: GaussianCloud, warp: Warp, report: Report) -> GaussianCloud:
-        return warped(model, warp, np.round(warp(self.middle(model)[None])[0]))
+        return warped(model, warp, origin_for(warp(self.middle(model)[None])[0]))
 
     def check_limits(self, model: GaussianCloud, limits: Limits) -> None:
         limits.check("splats", len(model))
@@ -41,6 +43,11 @@ class CloudBehaviour(Behaviour[GaussianCloud]):
     def transform(
         self, model: GaussianCloud, similarity: Similarity, report: Report
     ) -> GaussianCloud:
+        if len(model):
+            check_box(bounds(model.positions), model.origin, similarity)
+        if len(model) and similarity.scale != 1:
+            with np.errstate(over="ignore"):
+                check_growth("sizes", np.exp(bounds(model.log_scales)[1].max()), similarity)
         moved = transform_cloud(model, similarity)
         report_rounding(moved, similarity, report)
         return moved

@@ -17,6 +17,7 @@ from convertkit.model.cloud.behaviour import CloudBehaviour
 from convertkit.model.sequence.data import CloudSequence
 from convertkit.model.sequence.fit import at_an_even_rate, fit_frames
 from convertkit.model.sequence.tracking import with_tracked_splats
+from convertkit.model.space import origin_for
 from convertkit.model.tally import Tallies
 from convertkit.model.terms import Capabilities, Holdings
 from convertkit.report import Report
@@ -36,7 +37,7 @@ class SequenceBehaviour(Behaviour[CloudSequence]):
         return next(filter(len, model), model[0])
 
     def warp(self, model: CloudSequence, warp: Warp, report: Report) -> CloudSequence:
-        origin = np.round(warp(self.middle(model)[None])[0])
+        origin = origin_for(warp(self.middle(model)[None])[0])
         return model.map(lambda frame: warped(frame, warp, origin))
 
     def check_limits(self, model: CloudSequence, limits: Limits) -> None:

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from convertkit.limits import Limits
-from convertkit.maths import Similarity
+from convertkit.maths import Similarity, bounds
 from convertkit.model.base import Model
 from convertkit.model.behaviour import Behaviour, CloudChange, Matcher
 from convertkit.model.cloud import GaussianCloud
 from convertkit.model.cloud.behaviour import CloudBehaviour
 from convertkit.model.cloud.trainer_columns import turned_waves
 from convertkit.model.cloud.transform import quaternion_map
+from convertkit.model.overflow import check_growth
 from convertkit.model.sequence.behaviour import SequenceBehaviour
 from convertkit.model.tally import Tallies
 from convertkit.model.temporal.data import TemporalCloud
@@ -40,8 +41,10 @@ class TemporalBehaviour(Behaviour[TemporalCloud]):
     def transform(
         self, model: TemporalCloud, similarity: Similarity, report: Report
     ) -> TemporalCloud:
+        cloud = _STILL.transform(model.cloud, similarity, report)
+        check_growth("speeds", np.abs(bounds(model.motion.reshape(-1, 3))).max(), similarity)
         return model.replace(
-            cloud=_STILL.transform(model.cloud, similarity, report),
+            cloud=cloud,
             motion=model.motion @ (similarity.scale * similarity.orthogonal.T).astype(np.float32),
             spins=None if model.spins is None else model.spins @ quaternion_map(similarity),
             waves=None if model.waves is None else turned_waves(model.waves, similarity),

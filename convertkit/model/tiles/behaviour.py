@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from convertkit.errors import PluginError, UnsupportedError
 from convertkit.limits import Limits
 from convertkit.maths import Similarity
-from convertkit.maths.warps import Warp, as_at
+from convertkit.maths.warps import Warp, as_at, nearest_similarity
 from convertkit.model.base import Model, Stored
 from convertkit.model.behaviour import Behaviour, CloudChange, Guard, Matcher
 from convertkit.model.cloud import GaussianCloud, merge_clouds, transform_cloud, warped
 from convertkit.model.cloud.behaviour import CloudBehaviour
+from convertkit.model.overflow import check_box
+from convertkit.model.space import origin_for
 from convertkit.model.tally import Tallies
 from convertkit.model.terms import Capabilities, Holdings
 from convertkit.model.tiles.data import Content, Tile, TiledScene
@@ -46,7 +48,8 @@ class TilesBehaviour(Behaviour[TiledScene]):
 
     def warp(self, model: TiledScene, warp: Warp, report: Report) -> TiledScene:
         middle, old_origin = self.middle(model), model.space.origin
-        origin, sky_warp = np.round(warp(middle[None])[0]), as_at(warp, middle)
+        origin, sky_warp = origin_for(warp(middle[None])[0]), as_at(warp, middle)
+        scale = nearest_similarity(warp, middle).scale
 
         def moved(tile: Tile) -> Tile:
             bounds = warped_box(tile.bounds + old_origin, warp) - origin
@@ -54,7 +57,8 @@ class TilesBehaviour(Behaviour[TiledScene]):
 
         def changed(content: Content, _level: int) -> Content:
             chosen = sky_warp if content is model.environment else warp
-            return content.map(lambda cloud: warped(cloud, chosen, origin))
+            scaled = replace(content, error=content.error and content.error * scale)
+            return scaled.map(lambda cloud: warped(cloud, chosen, origin))
 
         scene = model.map_contents(changed)
         return replace(scene, root=scene.root.map_tiles(moved))
@@ -86,6 +90,7 @@ class TilesBehaviour(Behaviour[TiledScene]):
         return changed.map_contents(lambda content, _: replace(content, count=counts[content]))
 
     def transform(self, model: TiledScene, similarity: Similarity, report: Report) -> TiledScene:
+        check_box(model.root.bounds, model.space.origin, similarity)
         # Bounds are relative to the origin, which the similarity may move or dissolve.
         shift = similarity.apply(model.template.origin)
         shift -= transform_cloud(model.template, similarity).origin
@@ -108,12 +113,6 @@ class TilesBehaviour(Behaviour[TiledScene]):
         """Trees have unlike tiles and levels, so their finest levels are joined into one cloud."""
         if others := {model.kind for model in models} - {"cloud", "tiles"}:
             raise UnsupportedError(f"--merge joins splats, and an input holds {min(others)}")
-        places = [m.placement for m in models if isinstance(m, TiledScene)]
-        if len({place.tobytes() for place in places if place is not None}) > 1:
-            raise UnsupportedError(
-                "the inputs lie at different places on the Earth, and merging would stack them; "
-                "add --crs to read them into one projected coordinate system"
-            )
         clouds = [as_cloud(m, 0, report) if isinstance(m, TiledScene) else m for m in models]
         return _STILL.merge(clouds, limits, report)
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.errors import UsageError
+from convertkit.maths import Similarity
 from convertkit.model.base import Model, Stored
 from convertkit.model.cloud import GaussianCloud
 from convertkit.model.space import Space
@@ -90,10 +91,6 @@ class TiledScene(Model):
     level_count: int
     environment: Content | None = None
     """The far background, which is outside the tree and is drawn with every level."""
-    placement: NDArray[np.float64] | None = None
-    """(4, 4): takes positions to Earth-centred, Earth-fixed metres, if the scene has a place."""
-    level_was_chosen: bool = False
-    """Whether this tree was built from a file's `--level`, which is then not applied again."""
     stored: Stored | None = field(default=None, init=False)
     """The file that the scene was read from. Any scene that is derived from it has None."""
 
@@ -152,6 +149,14 @@ class TiledScene(Model):
     def space(self) -> Space:
         """Up, unit, origin, place and credit, which all tiles share. See `template`."""
         return self.template.space
+
+    @property
+    def placement(self) -> NDArray[np.float64] | None:
+        """(4, 4): takes positions to Earth-centred, Earth-fixed metres, if the scene has a site."""
+        place = self.space.place
+        if not place or not place.site:
+            return None
+        return Similarity(translation=np.array(self.space.origin)).then(place.to_earth).matrix
 
     def map_space(self, change: Callable[[Space], Space]) -> TiledScene:
         mapped = self.map_contents(lambda each, _: each.map(lambda cloud: cloud.map_space(change)))

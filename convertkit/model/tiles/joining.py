@@ -39,10 +39,8 @@ def flattened(scene: TiledScene, level: int) -> GaussianCloud:
 
 
 def as_cloud(scene: TiledScene, level: int, report: Report) -> GaussianCloud:
-    """Like `flattened`, for a level that the user chose, and says what a cloud leaves out."""
+    """Like `flattened`, for a level that the user chose, and says which it is."""
     scene.require_level(level)
     if last := scene.level_count - 1:
         report.add("info", "lod", f"level {level} of 0 to {last}; --level picks another")
-    if scene.placement is not None:
-        report.add("dropped", "placement", "the scene's place on the Earth")
     return flattened(scene, level)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from convertkit.plugin import Kind, Operation, hookimpl
-from convertkit.rendering.options import UP
+from convertkit.plugin.placement import PIVOT, SPACE_OPTIONS, UP
 
 # An edit that does not list "tiles" is given the finest level as one cloud, and any tree is then
 # built anew. That suits tests of size or opacity, which the merged splats of coarse levels fail.
@@ -14,7 +14,7 @@ _EVERYTHING: tuple[Kind, ...] = (*_SPLATS, "cameras")
 _TRANSFORMS = [
     ("translate", "X,Y,Z", "move by this much"),
     ("rotate", "X,Y,Z", "turn by degrees about the fixed x, then y, then z axis; SH follow"),
-    ("scale", "S", "scale uniformly about the origin"),
+    ("scale", "S", "scale uniformly"),
     ("mirror", "x|y|z", "negate one axis; SH follow"),
     ("transform", "M00,M01,...", "apply a similarity: 16 numbers, or the first 12, row by row"),
     (
@@ -41,7 +41,8 @@ def _transform(name: str, metavar: str, summary: str) -> Operation:
         metavar=metavar,
         summary=summary,
         parse=f"{__name__}.transforms:parse_{name}",
-        apply=f"{__name__}.transforms:transform",
+        apply=f"{__name__}.transforms:{name}",
+        options={"translate": (), "axes": SPACE_OPTIONS}.get(name, (PIVOT, UP)),
         kinds=_EVERYTHING,
     )
 
@@ -64,15 +65,15 @@ def convertkit_operations() -> list[Operation]:
         *(_transform(*each) for each in _TRANSFORMS),
         Operation(
             name="recenter",
-            summary="move the median position to the origin, and say by how much",
+            summary="move the median position to zero, and say by how much",
             apply=f"{__name__}.transforms:recenter",
             kinds=_EVERYTHING,
         ),
         Operation(
             name="level-ground",
-            summary="find the ground and turn the scene upright, so that --up points away from it",
+            summary="find the ground and turn the scene until it is level",
             apply=f"{__name__}.transforms:level_ground",
-            options=(UP,),
+            options=(PIVOT,),
             kinds=_EVERYTHING,
         ),
         *(_selection(*each, _SPLATS) for each in _CROPS),

@@ -5,14 +5,16 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.maths import Similarity, quaternions
-from convertkit.model import Model
+from convertkit.maths import Similarity, earth, median_of, quaternions
+from convertkit.model import Model, change_coordinates, middle_of, stand_in, up_axis
 from convertkit.model import transform as transform_model
 from convertkit.plugin import Context
 from convertkit_plugins.edits.ground import NoGroundError, find_ground
-from convertkit_plugins.edits.likeness import likeness, median_of
+from convertkit_plugins.edits.marks import unmarked
 from convertkit_plugins.edits.numbers import parse_numbers
-from convertkit_plugins.edits.overflow import checked_for_overflow
+
+_MAP_COORDINATES = 100_000
+"""A scene this far from zero is taken to be in the coordinates of a map, such as UTM."""
 
 
 def parse_translate(text: str) -> Similarity:
@@ -24,10 +26,10 @@ def parse_rotate(text: str) -> Similarity:
 
 
 def parse_scale(text: str) -> Similarity:
-    [scale] = parse_numbers(text, 1)
-    if scale <= 0:
+    [factor] = parse_numbers(text, 1)
+    if factor <= 0:
         raise ValueError("the scale must be above 0; to flip an axis, use --mirror")
-    return Similarity(scale=scale)
+    return Similarity(scale=factor)
 
 
 def parse_mirror(text: str) -> Similarity:
@@ -46,32 +48,51 @@ def parse_axes(text: str) -> Similarity:
     return Similarity.between_frames(*text.split(":"))
 
 
+def translate(model: Model, similarity: Similarity, context: Context) -> Model:
+    return transform_model(model, similarity, context.report)
+
+
+def rotate(model: Model, similarity: Similarity, context: Context) -> Model:
+    return _moved(model, similarity.about(_pivot(model, context)), context)
+
+
+scale = mirror = rotate
+
+
 def transform(model: Model, similarity: Similarity, context: Context) -> Model:
-    checked = checked_for_overflow(model, similarity, context)
-    return transform_model(checked, similarity, context.report)
+    """A matrix says where every point goes, so it has a pivot only if the user names one."""
+    return _moved(model, similarity.about(context.options["pivot"] or (0, 0, 0)), context)
+
+
+def axes(model: Model, similarity: Similarity, context: Context) -> Model:
+    """Up and the place follow, unless the user gave them: those options describe the result."""
+    is_described = context.options.given("up") or context.options.given("crs")
+    change = transform_model if is_described else change_coordinates
+    return change(model, similarity, context.report)
 
 
 def recenter(model: Model, _value: None, context: Context) -> Model:
     """Goes by the median, because floaters do not drag that as they do the mean."""
-    scene = likeness(model)
+    scene = unmarked(stand_in(model))
     shift = 0.0 - np.add(scene.origin, median_of(scene.positions))
     message = "recentred, as by --translate {!r},{!r},{!r}".format(*shift.tolist())
+    message += ", but the scene keeps its place on the Earth" if scene.space.place else ""
     context.report.add("info", "recenter", message)
-    return transform(model, Similarity(translation=shift), context)
+    return change_coordinates(model, Similarity(translation=shift), context.report)
 
 
 def level_ground(model: Model, _value: None, context: Context) -> Model:
-    """Turns the scene about the origin by the least angle that makes its ground level."""
-    axis = context.options["up"]
-    up = np.eye(3)["xyz".index(axis[-1])] * (-1 if axis.startswith("-") else 1)
+    """Turns the scene by the least angle that makes its ground level."""
+    axis, pivot = up_axis(model), _pivot(model, context)
+    up = earth.axis_vector(axis)
     try:
-        ground = find_ground(likeness(model), up)
+        ground = find_ground(unmarked(stand_in(model)), up)
     except NoGroundError as reason:
         message = f"--level-ground found no ground, as {reason}; the scene was not turned"
         context.report.add("warning", "level-ground", message)
         return model
     degrees = _degrees_that_turn(ground.up, up)
-    turn = Similarity.from_degrees(*degrees)
+    turn = Similarity.from_degrees(*degrees).about(pivot)
     tilt = math.degrees(math.acos(np.clip(ground.up @ up, -1, 1)))
     message = (
         f"turned upright by {tilt:.1f}°, as by --rotate {','.join(map(str, degrees))}; "
@@ -79,7 +100,41 @@ def level_ground(model: Model, _value: None, context: Context) -> Model:
         f"and now at {axis[-1]} = {turn.apply(ground.point) @ np.abs(up):.7g}"
     )
     context.report.add("info", "level-ground", message)
-    return transform(model, turn, context)
+    return transform_model(model, turn, context.report)
+
+
+def _pivot(model: Model, context: Context) -> NDArray[np.float64]:
+    """The user's, else the scene's own origin. A turn about a map's zero would fling it away."""
+    if given := context.options["pivot"]:
+        return np.array(given)
+    space = model.space
+    if space.place and space.place.site:
+        pivot = np.array(space.place.anchor)
+    elif any(space.origin):
+        pivot = np.array(space.origin)
+    else:
+        middle = np.round(middle_of(model))
+        pivot = middle if np.abs(middle).max() > _MAP_COORDINATES else np.zeros(3)
+    if pivot.any():
+        message = (
+            "the scene is turned and scaled about its own origin, as by --pivot {!r},{!r},{!r}"
+        )
+        context.report.add("info", "pivot", message.format(*pivot.tolist()))
+    return pivot
+
+
+def _moved(model: Model, similarity: Similarity, context: Context) -> Model:
+    """A quarter or half turn takes an unusual up along, as it is made to change the convention.
+
+    The usual -y stays up, since such a turn is then made to right a scene that lies on its side.
+    So does the up of a scene on the Earth, and one that the user gave.
+    """
+    moved, space = transform_model(model, similarity, context.report), model.space
+    if space.up in (None, "-y") or space.place or context.options.given("up"):
+        return moved
+    turned = similarity.orthogonal @ earth.axis_vector(space.up)
+    is_along_an_axis = np.abs(turned).max() > 1 - 1e-9
+    return moved.with_space(up=earth.nearest_axis(turned)) if is_along_an_axis else moved
 
 
 def _degrees_that_turn(source: NDArray[np.float64], target: NDArray[np.float64]) -> list[float]:

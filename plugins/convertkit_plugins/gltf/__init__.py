@@ -5,30 +5,24 @@ from collections.abc import Mapping
 from typing import Any
 
 from convertkit.plugin import Capabilities, Format, Option, Source, hookimpl
-from convertkit.plugin.placement import PLACEMENT_OPTIONS
-from convertkit.rendering.options import UP
 
-_START = re.compile(
-    rb'glTF[\x01\x02]\0\0\0|(\xef\xbb\xbf)?\s*\{.*"(accessors|bufferViews|meshes)"\s*:\s*\[',
-    re.DOTALL,
-)
+_START = re.compile(r'\s*\{.*"(accessors|bufferViews|meshes)"\s*:\s*\[', re.DOTALL)
 
 
 def _is_gltf(source: Source) -> bool:
-    return _START.match(source.head) is not None
-
-
-def embeds_spz(options: Mapping[str, Any]) -> bool:
-    """A tileset implies SPZ, since CesiumJS draws no other form as splats."""
-    return bool(options["compression"] == "spz" if options["compression"] else options["tileset"])
+    is_glb = source.head.startswith((b"glTF\1\0\0\0", b"glTF\2\0\0\0"))
+    return is_glb or _START.match(source.head_text) is not None
 
 
 def _holds(options: Mapping[str, Any]) -> Capabilities:
-    in_spz = embeds_spz(options)
+    in_spz = options["compression"] == "spz"
     return Capabilities(
         sh_degree=3,
         render_modes=("plain", "antialiased") if in_spz else ("plain",),
         origin=True,
+        axes=True,
+        place=True,
+        credit=True,
         empty=False,
     )
 
@@ -49,17 +43,10 @@ GLTF = Format(
         ),
         Option(
             "compression",
-            "spz embeds the splats as SPZ, the form that CesiumJS draws; "
-            "by default none, or spz with --gltf-tileset",
+            "spz embeds the splats as SPZ, the form that CesiumJS draws",
+            default="none",
             choices=("none", "spz"),
         ),
-        Option(
-            "tileset",
-            "also write NAME.tileset.json, the 3D Tiles index through which CesiumJS loads splats",
-            type=bool,
-        ),
-        *PLACEMENT_OPTIONS,
-        UP,
         Option(
             "scales",
             "what the input's SCALE holds; drafts until April 2026 had logarithms",

@@ -26,6 +26,7 @@ class Description:
     corners: NDArray[np.float64]
     """(2, 3): the least and greatest position, in glTF's frame."""
     extras: dict[str, Any]
+    credit: str
     spz_size: int | None
 
     @property
@@ -68,7 +69,9 @@ class Description:
             extensions={EXTENSION: settings},
         )
         document = gltf.GLTF2(
-            asset=gltf.Asset(generator="convertkit", extras=self.extras),
+            asset=gltf.Asset(
+                generator="convertkit", copyright=self.credit or None, extras=self.extras
+            ),
             extensionsUsed=used,
             extensionsRequired=used if self.spz_size else [],
             scene=0,

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from convertkit import InputError, Limits
 from convertkit.codecs.typed_json import checked, parse_json
+from convertkit.model import Space
 from convertkit.plugin import Source
 from convertkit_plugins.gltf import glb, names, schema
 
@@ -41,6 +42,13 @@ class Document:
             return checked(extras, schema.OurExtras, "asset.extras")
         return None
 
+    @property
+    def space(self) -> Space:
+        """What the file records. glTF's own y-up is no record, as many files are upside down."""
+        extras, credit = self.our_extras, self.root.asset.copyright
+        space = Space.from_json(extras.space).replace(origin=extras.origin) if extras else Space()
+        return space.replace(credit=credit if isinstance(credit, str) else "")
+
     def view_of(self, table: schema.Table) -> schema.BufferView:
         return follow(self.root.buffer_views, table.buffer_view, f"{table.path}.bufferView")
 
@@ -70,9 +78,10 @@ class Document:
                 return memoryview(binascii.a2b_base64(uri[start.end() :], strict_mode=True))
             except ValueError as error:
                 raise InputError(f"{where} is not valid base64: {error}") from error
-        file = self._source.sibling(unquote(uri))
+        path, _, query = uri.partition("?")
+        file = self._source.sibling(unquote(path)).with_query(query)
         if not file.exists() or file.is_folder:
-            raise InputError(f"its data file {unquote(uri)!r:.200} is missing; put it beside it")
+            raise InputError(f"its data file {unquote(path)!r:.200} is missing; put it beside it")
         return file.buffer()
 
 

@@ -1,6 +1,6 @@
 """The names and axes that the extension uses."""
 
-from convertkit.maths import Similarity
+from convertkit.maths import Similarity, earth
 
 EXTENSION = "KHR_gaussian_splatting"
 SPZ_EXTENSION = f"{EXTENSION}_compression_spz_2"
@@ -23,7 +23,17 @@ HALF_TURNS = {"z": Similarity.flip(-1, -1, 1), "x": Similarity.flip(1, -1, -1)}
 """Between the PLY frame and glTF's. Each is its own inverse."""
 TURN_KEY = "halfTurn"
 ORIGIN_KEY = "origin"
-"""Our two keys in `asset.extras`."""
+SPACE_KEY = "space"
+"""Our keys in `asset.extras`."""
+
+
+def to_gltf(turn: str, up: str | None) -> Similarity:
+    """From a scene's axes to glTF's: first its up to −y, as in a PLY, and then the half turn."""
+    return to_y_down(up).then(HALF_TURNS[turn])
+
+
+def to_y_down(up: str | None) -> Similarity:
+    return earth.to_z_up(up or "-y").then(earth.to_z_up("-y").inverse())
 
 
 def sh_names(degree: int) -> list[str]:

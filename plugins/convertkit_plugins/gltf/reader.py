@@ -15,7 +15,6 @@ from convertkit_plugins.gltf.decoding import Splats, has_log_scales, open_splats
 from convertkit_plugins.gltf.document import Document
 from convertkit_plugins.gltf.primitive import Primitive, holds_splats
 from convertkit_plugins.gltf.scene import Instance, find_instances, located_primitives
-from convertkit_plugins.gltf.schema import OurExtras
 
 # The block size is fixed because BLAS may round a matrix product differently for another size,
 # and the result must not depend on the number of threads.
@@ -32,7 +31,8 @@ _SHAPES = {
 def inspect(source: Source, context: Context) -> dict[str, Any]:
     document = Document(source, context.limits)
     shown = [instance.primitive for instance in find_instances(document, context.limits)]
-    extras = document.our_extras
+    extras, nodes = document.our_extras, len(document.root.nodes)
+    is_turn_known = extras or context.options.given("turn")
     return {
         "version": document.root.asset.version,
         "count": sum(primitive.count for primitive in shown),
@@ -40,9 +40,15 @@ def inspect(source: Source, context: Context) -> dict[str, Any]:
         "container": "glb" if document.chunks else "gltf",
         "compression": "spz" if any(primitive.spz for primitive in shown) else "none",
         "primitives": len(shown),
-        **({"turn": extras.half_turn} if extras else {}),
-        **({"origin": list(extras.origin)} if extras and any(extras.origin) else {}),
+        **({"nodes": nodes} if nodes > 1 else {}),
+        **({"turn": _half_turn(document, context)} if is_turn_known else {}),
+        **document.space.describe(),
     }
+
+
+def _half_turn(document: Document, context: Context) -> str:
+    extras = document.our_extras
+    return extras.half_turn if extras else str(context.options["turn"])
 
 
 def read(source: Source, context: Context) -> GaussianCloud:
@@ -54,9 +60,8 @@ def read(source: Source, context: Context) -> GaussianCloud:
         context.report.add("info", "scales", "SCALE read as logarithms, as in early 2026's drafts")
     opened = {each: open_splats(document, each, log_scales, context) for each in shown}
     _report_unread(document, instances, context.report)
-    extras = document.our_extras or OurExtras(context.options["turn"])
-    turn = np.eye(4)
-    turn[:3, :3] = names.HALF_TURNS[extras.half_turn].orthogonal
+    space = document.space
+    turn = names.to_gltf(_half_turn(document, context), space.up).inverse().matrix
     matrices = np.array([turn @ instance.matrix for instance in instances])
     shift = _far_translation(matrices)
     matrices[:, :3, 3] -= shift
@@ -67,7 +72,7 @@ def read(source: Source, context: Context) -> GaussianCloud:
         ]
     )
     return cloud.replace(
-        origin=tuple(shift + extras.origin),
+        space=space.replace(origin=shift + space.origin),
         render_mode=_render_mode(list(opened.values()), context.report),
     )
 

@@ -22,6 +22,7 @@ class Part(Struct, rename="camel", kw_only=True):
 
 class Asset(Struct):
     version: str
+    copyright: Any = None
     extras: Any = None
 
 
@@ -120,6 +121,7 @@ class OurExtras(Struct):
 
     half_turn: str = field(name=names.TURN_KEY)
     origin: Vector = field(default=(0, 0, 0), name=names.ORIGIN_KEY)
+    space: dict[str, Any] = field(default_factory=dict, name=names.SPACE_KEY)
 
 
 def parse(value: Any) -> Root:

@@ -7,29 +7,33 @@ import numpy as np
 
 from convertkit import GaussianCloud, UnsupportedError
 from convertkit.maths import bounds
+from convertkit.model import Space
 from convertkit.model.cloud import transform_cloud
 from convertkit.plugin import Context, Sink
 from convertkit.runtime import blocks, thread_map
-from convertkit_plugins.gltf import embeds_spz, glb, names
+from convertkit_plugins.gltf import glb, names
 from convertkit_plugins.gltf.description import Description, row_bytes
 from convertkit_plugins.gltf.encoding import Encoder
-from convertkit_plugins.gltf.tileset import most_for_cesium, one_tile_index
+from convertkit_plugins.gltf.tileset import (
+    is_in_right_handed_metres,
+    most_for_cesium,
+    one_tile_index,
+)
 
 _ROOM_FOR_JSON = 1 << 16
 
 
-def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
+def write(scene: GaussianCloud, sink: Sink, context: Context) -> None:
     path = PurePosixPath(sink.basename)
     is_glb = path.suffix.lower() != ".gltf"
     turn = names.HALF_TURNS[context.options["turn"]]
-    extras: dict[str, Any] = {names.TURN_KEY: context.options["turn"]}
-    if any(cloud.origin):
-        # A node's translation would say the same, but several readers refuse or round it.
-        extras[names.ORIGIN_KEY] = list(cloud.origin)
-        context.report.add("info", "origin", "the origin is in asset.extras, which viewers ignore")
+    extras = {names.TURN_KEY: context.options["turn"], **_recorded(scene.space, context)}
+    cloud = scene.replace(space=Space())
+    if scene.space.up not in (None, "-y"):
+        cloud = transform_cloud(cloud, names.to_y_down(scene.space.up))
     spz = None
-    if embeds_spz(context.options):
-        turned = transform_cloud(cloud.replace(origin=(0, 0, 0)), turn)
+    if context.options["compression"] == "spz":
+        turned = transform_cloud(cloud, turn)
         spz = context.encode(turned, "spz", spz_version=3, spz_axes="unchanged")
     if is_glb:
         _refuse_if_over_4_gib(cloud, spz)
@@ -38,13 +42,14 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
         sh_degree=cloud.sh_degree,
         corners=np.sort(turn.apply(bounds(cloud.positions)), 0),
         extras=extras,
+        credit=scene.space.credit,
         spz_size=None if spz is None else len(spz),
     )
     data = sink if is_glb else sink.sibling(f"{path.stem}.bin")
-    if context.options["tileset"]:
-        _write_tileset(cloud, description, sink, context)
+    if context.target == "cesium":
+        _write_tileset(scene, description, sink, context)
     else:
-        _warn_of_what_needs_tiles(description, context)
+        _report_what_needs_tiles(scene.space, description, context)
     with data.open() as file:
         if is_glb:
             file.write(glb.front(description.json(None), description.data_size))
@@ -59,14 +64,29 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
             file.write(bytes(glb.padding(len(spz))))
 
 
+def _recorded(space: Space, context: Context) -> dict[str, Any]:
+    """Our keys in `asset.extras`, through which reading gives the scene's coordinates back."""
+    extras: dict[str, Any] = {}
+    if any(space.origin):
+        # A node's translation would say the same, but several readers refuse or round it.
+        extras[names.ORIGIN_KEY] = list(space.origin)
+        context.report.add("info", "origin", "the origin is in asset.extras, which viewers ignore")
+    if rest := space.replace(origin=(0, 0, 0), credit="").as_json():
+        extras[names.SPACE_KEY] = rest
+    return extras
+
+
 def _write_tileset(
     cloud: GaussianCloud, description: Description, sink: Sink, context: Context
 ) -> None:
     """An index of the file itself where CesiumJS can draw that, and else a tileset of its own."""
     index = sink.sibling(f"{PurePosixPath(sink.basename).stem}.tileset.json")
     most = most_for_cesium(cloud.sh_degree)
-    if context.options["crs"]:
-        why = "--crs moves every splat"
+    place = cloud.space.place
+    if place and place.crs:
+        why = "a map projection moves every splat"
+    elif not is_in_right_handed_metres(cloud.space):
+        why = "the scene's unit or handedness is not the globe's"
     elif not description.spz_size:
         why = "CesiumJS draws only glTF with SPZ inside"
     elif len(cloud) > most:
@@ -79,12 +99,11 @@ def _write_tileset(
     context.report.add("info", "tileset", message)
 
 
-def _warn_of_what_needs_tiles(description: Description, context: Context) -> None:
-    options, most = context.options, most_for_cesium(description.sh_degree)
-    # A tile of 3D Tiles is written with the option off, and its tileset has the place.
-    if options["tileset"] is None and (options["place"] or options["crs"]):
-        message = "a glTF file has no place on the Earth; add --gltf-tileset, or write tileset.json"
-        context.report.add("warning", "placement", message)
+def _report_what_needs_tiles(space: Space, description: Description, context: Context) -> None:
+    if space.place:
+        message = "the place is in asset.extras, which viewers ignore; --for cesium adds a tileset"
+        context.report.add("info", "placement", message)
+    most = most_for_cesium(description.sh_degree)
     if description.spz_size and description.count > most:
         message = f"CesiumJS loads at most {most:,} such splats from one file; cut them into tiles"
         context.report.add("warning", "count", message)

@@ -11,11 +11,10 @@ _OUTBIDS_SOG = 2
 
 def _is_streamed_sog(source: Source) -> int:
     if source.is_folder:
-        # A folder that has both indexes has always been read as the plain SOG.
+        # A folder that has both indexes is read as the plain SOG.
         found = source.child(INDEX_NAME).exists() and not source.child("meta.json").exists()
     else:
-        start = rb'(\xef\xbb\xbf)?\s*\{.*"lodLevels"\s*:'
-        found = re.match(start, source.head, re.DOTALL) is not None
+        found = re.match(r'\s*\{.*"lodLevels"\s*:', source.head_text, re.DOTALL) is not None
     return _OUTBIDS_SOG * found
 
 
@@ -32,6 +31,7 @@ STREAMED_SOG = Format(
         sh_degree=4,
         render_modes=("plain", "antialiased", "2dgs"),
         extra_columns=True,
+        credit=True,
         comments=True,
         opacity_above_one=True,
         empty=False,
@@ -45,16 +45,6 @@ STREAMED_SOG = Format(
             minimum=0,
             maximum=100,
             metavar="LEVEL",
-        ),
-        # The sog format lists an equal record, so that the flag reaches both readers.
-        Option(
-            "sog-lod",
-            "the level to read from a lod-meta.json; 0, the finest, by default",
-            type=int,
-            minimum=0,
-            metavar="LEVEL",
-            shared=True,
-            input_only=True,
         ),
     ),
     quality=QualityScale("quality", 0, 100),

@@ -34,7 +34,10 @@ class Tree:
     def __init__(self, source: Source, context: Context) -> None:
         self._file, self._context = index_file(source), context
         self.index: Index = read_index(self._file, context.limits)
-        self.render_mode = MODELS.get(self.index.model or "default", "plain")
+        self.render_mode = MODELS.get(self.index.model or "")
+        """None where the index does not say, and so leaves it to the files."""
+        credit = self.index.asset.get("copyright") if isinstance(self.index.asset, dict) else None
+        self.credit = credit if isinstance(credit, str) else ""
         self.files = SharedFiles(self._decode)
         self.names_by_level: dict[int, dict[str, None]] = {}
         self.boxes_by_file: dict[str, list[tuple[slice, NDArray[np.float64]]]] = {}
@@ -59,7 +62,15 @@ class Tree:
     def _decode(self, name: str) -> GaussianCloud:
         cloud = self._context.read(self._part(name), "sog", kind="cloud")
         assert isinstance(cloud, GaussianCloud)
-        return cloud.replace(render_mode=self.render_mode, comments=self.index.comments or ())
+        return cloud.replace(
+            render_mode=self.render_mode or cloud.render_mode,
+            space=cloud.space.replace(credit=self.credit or cloud.space.credit),
+            comments=self.index.comments or (),
+        )
+
+    def facts(self, name: str) -> dict[str, Any]:
+        """What `info` gives of one of the files."""
+        return self._context.inspect(self._part(name), "sog")
 
     def _environment(self) -> Content | None:
         if not (name := self.index.environment):
@@ -98,15 +109,16 @@ def read(source: Source, context: Context) -> TiledScene | GaussianCloud:
         context.report.add("dropped", "metadata", "the application's own 'extras' in the index")
     if (model := tree.index.model) not in (None, *MODELS):
         context.report.add("dropped", "render_mode", f"the unknown model {model!r:.40}")
-    return as_requested(tree.scene, context, context.options["sog-lod"])
+    return as_requested(tree.scene, context)
 
 
 def inspect(source: Source, context: Context) -> dict[str, Any]:
-    tree, options = Tree(source, context), context.options
-    level = (options["sog-lod"] or 0) if options["level"] is None else options["level"]
+    tree, level = Tree(source, context), context.options["level"] or 0
     facts = tree.scene.describe_tree(level)
     names = [*tree.names_by_level.get(level, ()), *filter(None, [tree.index.environment])]
     headers = {name: tree.header(name) for name in names}
+    first = tree.facts(names[0]) if names else {}
+    credit = tree.credit or first.get("credit")
 
     def sh_degree(name: str) -> int:
         harmonics = headers[name].harmonics
@@ -118,5 +130,6 @@ def inspect(source: Source, context: Context) -> dict[str, Any]:
         "version": max((header.version for header in headers.values()), default=None),
         **facts,
         "sh_degree": max(map(sh_degree, names), default=0),
-        "render_mode": tree.render_mode,
+        "render_mode": tree.render_mode or first.get("render_mode", "plain"),
+        **({"credit": credit} if credit else {}),
     }

@@ -41,8 +41,6 @@ def write(scene: TiledScene, sink: Sink, context: Context) -> None:
         report.add(
             "warning", "name", f"PlayCanvas opens the scene only if it is named {INDEX_NAME}"
         )
-    if scene.placement is not None:
-        report.add("dropped", "placement", "the scene's place on the Earth")
     scene = with_levels_at_leaves(scene)
     files = plan_files(scene)
 
@@ -60,10 +58,10 @@ def write(scene: TiledScene, sink: Sink, context: Context) -> None:
     tree = _tree(scene.root, written)
     if tree is None:
         raise UnsupportedError("there are no splats to put into tiles")
-    template = scene.template
+    template, credit = scene.template, scene.space.credit
     document = Index(
         version=1,
-        asset={"generator": "convertkit"},
+        asset={"generator": "convertkit"} | ({"copyright": credit} if credit else {}),
         count=sum(counts),
         counts=counts,
         lod_levels=scene.level_count,

@@ -20,7 +20,7 @@ def _target(name: str, basis: str, sh_degree: int | None, formats: Formats) -> l
 
 _PLAYCANVAS: Formats = {"ply": {}, "compressed-ply": {}, "sog": {"version": 2}}
 _IMPORTED: Formats = {"spz": {"version": 3, "axes": "unchanged"}, "splat": {}}
-_TILE: Formats = {"gltf": {"compression": "spz", "tileset": True}}
+_TILE: Formats = {"gltf": {"compression": "spz"}}
 _GLTF: Formats = {"gltf": {"turn": "z", "compression": "none"}}
 _ENGINE = "drawn by PlayCanvas 2.24.3"
 _CESIUM = "drawn by CesiumJS 1.148.0"

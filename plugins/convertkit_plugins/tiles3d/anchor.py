@@ -1,19 +1,17 @@
 """Chooses the frame in which a tileset is read, and tells where on the Earth that frame is."""
 
-import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from convertkit import InputError
 from convertkit.maths import earth
+from convertkit.model import Place, Space
 from convertkit.model.cloud import FAR_FROM_ORIGIN
 from convertkit_plugins.tiles3d.document import Document
 from convertkit_plugins.tiles3d.frames import (
     USUAL_TURN,
     Matrix,
-    Points,
     applied,
     inverse,
     tile_from_scene,
@@ -33,23 +31,22 @@ class Anchor:
     """From the root tile's frame to the scene's."""
     from_tileset: Matrix
     """From the tileset's frame, which is ECEF if it is on the Earth, to the scene's."""
-    placement: Matrix | None
-    origin: Points
+    space: Space
 
 
-def anchor_of(document: Document, turn: str | None) -> Anchor:
-    """`turn` is the half turn that the tiles record, which the scene's axes undo."""
+def anchor_of(document: Document, turn: str | None, up: str | None) -> Anchor:
+    """`turn` and `up` say how the tiles were turned for glTF, which the scene's axes undo."""
     root = document.root.transform
     middle = outline(document.root, root, np.eye(4)).mean(0)
     place = earth.geodetic(middle)
     is_on_earth = abs(place[2]) < _NEAR_THE_SURFACE
     # Without a record, a scene on the Earth faces north, and any other reads as a lone glTF does.
-    to_scene = tile_from_scene(turn or ("x" if is_on_earth else USUAL_TURN)).T
+    to_scene = tile_from_scene(turn or ("x" if is_on_earth else USUAL_TURN), up).T
     if not is_on_earth and not document.ours:
         origin = np.round(applied(to_scene, middle))
         origin *= np.abs(origin).max() > FAR_FROM_ORIGIN
         from_tileset = translation(-origin) @ to_scene
-        return Anchor(from_tileset @ root, from_tileset, None, origin)
+        return Anchor(from_tileset @ root, from_tileset, Space(origin=tuple(origin)))
     is_rigid = np.allclose(root[:3, :3].T @ root[:3, :3], np.eye(3), rtol=0, atol=1e-9)
     level = earth.east_north_up(*place)
     is_level = np.allclose(root[:3, 2], level[:3, 2], rtol=0, atol=_LEVEL)
@@ -64,19 +61,12 @@ def anchor_of(document: Document, turn: str | None) -> Anchor:
     is_default = np.allclose(root[:3, 3], earth.east_north_up(0, 0, 0)[:3, 3], rtol=0, atol=1e-3)
     is_placed = is_on_earth and not (document.ours and not document.ours.placed and is_default)
     placement = frame @ to_scene.T
-    origin = np.array(document.ours.origin if document.ours else (0, 0, 0), np.float64)
-    return Anchor(from_root, inverse(placement), placement if is_placed else None, origin)
-
-
-def describe_place(placement: Matrix) -> dict[str, Any]:
-    """The `--place` and `--up` that would put the scene there. A tilted one has no heading."""
-    longitude, latitude, height = earth.geodetic(placement[:3, 3])
-    place = [round(longitude, 9) + 0.0, round(latitude, 9) + 0.0, round(height, 4) + 0.0]
-    for up in earth.UP_AXES:
-        facing_north = earth.standing_at((longitude, latitude, height, 0), up)[:3, :3]
-        to_z_up = earth.to_z_up(up).orthogonal
-        turn = to_z_up @ facing_north.T @ placement[:3, :3] @ to_z_up.T
-        if np.allclose(turn[:, 2], [0, 0, 1], rtol=0, atol=2 * _LEVEL):
-            heading = round(math.degrees(math.atan2(turn[0, 1], turn[1, 1])), 6) % 360
-            return {"place": [*place, heading], "up": up}
-    return {"place": place}
+    own = document.ours.origin if document.ours else (0.0, 0.0, 0.0)
+    standing = Place.from_matrix(placement, anchor=own)
+    if is_placed:
+        space = Space(origin=own, place=standing, meters_per_unit=1.0)
+    else:
+        # The default place still shows which axis was taken as up.
+        is_said = is_on_earth and standing.up != "-y"
+        space = Space(origin=own, up=standing.up if is_said else None)
+    return Anchor(from_root, inverse(placement), space)

@@ -26,10 +26,20 @@ def check(source: Source, context: Context) -> Iterator[Fault]:
         yield Fault(message, _REWRITE, "warning")
     if document.root.entry.refine is None:
         yield Fault("the root tile has no refine", _REWRITE)
-    if tree.scene.placement is None:
+    if not tree.space.place:
         yield Fault("it has no place on the Earth", f"{_REWRITE} and --place or --crs", "warning")
     nodes = list(dict.fromkeys(node for node, _ in document.root.walk(np.eye(4))))
+    degrees = {tree.header(file.uri)["sh_degree"] for node in nodes for file in node.files}
+    if len(degrees) > 1:
+        message = (
+            f"its tiles have SH degrees {' and '.join(map(str, sorted(degrees)))}, "
+            "but CesiumJS draws all of them with the degree of the first"
+        )
+        yield Fault(message, _REWRITE, "warning")
     for node in nodes:
+        if node.files and len(node.entry.contents) > 1:
+            message = f"{node.where} has several contents, which CesiumJS cannot draw as splats"
+            yield Fault(message, _REWRITE, "warning")
         if node.files and node.children and not node.entry.geometric_error:
             message = f"{node.where} has a geometricError of 0, so its children are never drawn"
             yield Fault(message, _REWRITE, "warning")
@@ -54,14 +64,18 @@ def _lineages(lineage: list[Node]) -> Iterator[list[Node]]:
 def _content_faults(tree: Tree, *lineage: Node) -> list[Fault]:
     faults = []
     for file in lineage[0].files:
-        if tree.header(file.path)["compression"] != "spz":
+        header = tree.header(file.uri)
+        if max(header["primitives"], header.get("nodes", 1)) > 1:
+            message = f"{file.uri} has several nodes or primitives; CesiumJS draws only the first"
+            faults.append(Fault(message, _REWRITE, "warning"))
+        if header["compression"] != "spz":
             faults.append(
-                Fault(f"{file.path} has no SPZ, which CesiumJS needs", _REWRITE, "warning")
+                Fault(f"{file.uri} has no SPZ, which CesiumJS needs", _REWRITE, "warning")
             )
         points = tree.splats(file, np.eye(4)).positions.astype(np.float64)
         for node in lineage:
             if count := np.count_nonzero(outside(node, points, _SLACK)):
-                message = f"{count:,} splats of {file.path} lie outside the volume of {node.where}"
+                message = f"{count:,} splats of {file.uri} lie outside the volume of {node.where}"
                 faults.append(Fault(message, _REWRITE))
                 break
             points = points @ node.transform[:3, :3].T + node.transform[:3, 3]

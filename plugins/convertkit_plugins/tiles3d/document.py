@@ -1,32 +1,34 @@
 """Opens a tileset with the external tilesets that it names, as one tree."""
 
-import posixpath
+import html
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache, reduce
 from typing import Any, TypeVar
-from urllib.parse import unquote
 
 import numpy as np
 
-from convertkit import InputError, LimitError, Limits
+from convertkit import InputError, LimitError
 from convertkit.codecs.typed_json import checked
-from convertkit.plugin import Source
+from convertkit.plugin import Context, Source
 from convertkit_plugins.tiles3d import INDEX_NAME, schema
 from convertkit_plugins.tiles3d.frames import Matrix, z_up_from
+from convertkit_plugins.tiles3d.uris import Uri
 
 Record = TypeVar("Record")
 
 # External tilesets that name one another several times can describe billions of tiles.
 _MOST_TILES = 1_000_000
-_OTHER_CONTENT = (".b3dm", ".i3dm", ".pnts", ".cmpt")
+_OTHER_CONTENT = ("b3dm", "i3dm", "pnts", "cmpt")
+"""The suffixes of meshes and points, which are also the first bytes of their files."""
 
 
 @dataclass(frozen=True)
 class Gltf:
     """A tile's content."""
 
-    path: str
-    """From the folder of the top tileset."""
+    uri: Uri
     z_up: Matrix
     """From the glTF's frame to its tile's."""
     ours: schema.OurContent | None
@@ -54,19 +56,48 @@ class Node:
 
 
 class Document:
-    def __init__(self, source: Source, limits: Limits) -> None:
+    def __init__(self, source: Source, context: Context) -> None:
         self._index = source.child(INDEX_NAME) if source.is_folder else source
-        self._limits = limits
-        self._external: dict[tuple[str, bool], Node | None] = {}
+        self._context, self._limits = context, context.limits
+        self._external: dict[tuple[Uri, bool], Node | None] = {}
+        self._is_tileset = cache(self._names_a_tileset)
         self.tileset = self._parse(self._index, "")
         self.ours = _ours(self.tileset.asset.extras, schema.OurAsset, "asset")
-        self.root = self._node(self.tileset.root, self.tileset, "", "root", False, 1)
+        self.root = self._node(self.tileset.root, self.tileset, Uri(), "root", False, 1)
 
-    def file(self, path: str) -> Source:
-        file = self._index.sibling(path)
+    @property
+    def credits(self) -> dict[str, None]:
+        """The lines that CesiumJS shows for the tileset, as plain text."""
+        try:
+            lines = [each["html"] for each in self.tileset.asset.extras["cesium"]["credits"]]
+            texts = [html.unescape(re.sub(r"<[^<>]*>", "", line)) for line in lines]
+        except (KeyError, TypeError):  # `extras` may hold anything.
+            return {}
+        return dict.fromkeys(filter(str.strip, texts))
+
+    def file(self, uri: Uri) -> Source:
+        if uri.data is not None:
+            return self._context.open(uri.data)
+        file = reduce(
+            lambda each, query: each.with_query(query), uri.queries, self._index.sibling(uri.path)
+        )
         if not file.exists() or file.is_folder:
-            raise InputError(f"{path!r:.200} is missing; a tileset needs all of its files")
+            raise InputError(f"{uri.path!r:.200} is missing; a tileset needs all of its files")
         return file
+
+    def _names_a_tileset(self, uri: Uri) -> bool:
+        """Rather than a glTF. A file is opened only if its suffix does not tell."""
+        suffix = "" if uri.data is not None else uri.path.rpartition(".")[2].lower()
+        if suffix in ("glb", "gltf"):
+            return False
+        if suffix not in _OTHER_CONTENT:
+            file = self.file(uri)
+            if not file.head_text.startswith(_OTHER_CONTENT):
+                if file.head.startswith(b"glTF"):
+                    return False
+                document = file.json(self._limits)
+                return not (isinstance(document, dict) and "meshes" in document)
+        raise InputError(f"is not a tileset of splats: {str(uri)!r:.200} is a mesh or points")
 
     def _parse(self, file: Source, path: str) -> schema.Tileset:
         tileset = checked(file.json(self._limits), schema.Tileset, path)
@@ -82,7 +113,7 @@ class Document:
         self,
         entry: schema.Tile,
         tileset: schema.Tileset,
-        folder: str,
+        base: Uri,
         where: str,
         is_additive: bool,
         depth: int,
@@ -96,19 +127,15 @@ class Document:
             is_additive = entry.refine.upper() == "ADD"
         node = Node(entry, where, _transform(entry, where), is_additive)
         for content in [entry.content] if entry.content else entry.contents:
-            # A query, such as a version or an access key, is no part of the file's name.
-            name = unquote(content.uri.partition("?")[0])
-            path = name if ":" in name else posixpath.normpath(posixpath.join(folder, name))
-            if path.lower().endswith(".json"):
-                node.children.append(self._external_root(path, is_additive, depth + 1))
-            elif path.lower().endswith(_OTHER_CONTENT):
-                raise InputError(f"is not a tileset of splats: {path!r:.200} is a mesh or points")
+            uri = base.resolve(content.uri, f"{where}.content.uri")
+            if self._is_tileset(uri):
+                node.children.append(self._external_root(uri, is_additive, depth + 1))
             else:
                 z_up = z_up_from(tileset.asset.gltf_up_axis.lower())
                 ours = _ours(content.extras, schema.OurContent, f"{where}.content")
-                node.files.append(Gltf(path, z_up, ours))
+                node.files.append(Gltf(uri, z_up, ours))
         node.children += [
-            self._node(child, tileset, folder, f"{where}.children[{at}]", is_additive, depth + 1)
+            self._node(child, tileset, base, f"{where}.children[{at}]", is_additive, depth + 1)
             for at, child in enumerate(entry.children)
         ]
         node.tile_count += len(node.files) + sum(child.tile_count for child in node.children)
@@ -118,14 +145,14 @@ class Document:
             raise LimitError(f"the tileset has over {_MOST_TILES:,} tiles and contents")
         return node
 
-    def _external_root(self, path: str, is_additive: bool, depth: int) -> Node:
-        if (key := (path, is_additive)) not in self._external:
+    def _external_root(self, uri: Uri, is_additive: bool, depth: int) -> Node:
+        if (key := (uri, is_additive)) not in self._external:
             self._external[key] = None
-            tileset, folder = self._parse(self.file(path), path), posixpath.dirname(path)
-            root = self._node(tileset.root, tileset, folder, f"{path}: root", is_additive, depth)
+            tileset = self._parse(self.file(uri), str(uri))
+            root = self._node(tileset.root, tileset, uri, f"{uri}: root", is_additive, depth)
             self._external[key] = root
         if (known := self._external[key]) is None:
-            raise InputError(f"the external tileset {path!r:.200} contains itself")
+            raise InputError(f"the external tileset {str(uri)!r:.200} contains itself")
         return known
 
 

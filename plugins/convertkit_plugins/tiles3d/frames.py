@@ -15,21 +15,24 @@ Points: TypeAlias = NDArray[np.float64]
 
 _ORIGIN_STEP = 16
 
-GLTF_TURNS = {"x": np.diag([1.0, -1, -1, 1]), "z": np.diag([-1.0, -1, 1, 1])}
+_HALF_TURNS = {"x": np.diag([1.0, -1, -1, 1]), "z": np.diag([-1.0, -1, 1, 1])}
 """From a scene's frame to glTF's, for each value of `--gltf-turn`."""
 USUAL_TURN = "z"
 """The glTF reader's default, for a file that records no half turn."""
 
 
 def z_up_from(up: str) -> Matrix:
-    matrix = np.eye(4)
-    matrix[:3, :3] = earth.to_z_up(up).orthogonal
-    return matrix
+    return earth.to_z_up(up).matrix
 
 
-def tile_from_scene(turn: str) -> Matrix:
-    """The glTF's half turn, and then the step from y-up to z-up that 3D Tiles applies to glTF."""
-    return z_up_from("y") @ GLTF_TURNS[turn]
+def gltf_from_scene(turn: str, up: str | None = None) -> Matrix:
+    """What the glTF writer does, and its reader undoes: `up` to −y, and then a half turn."""
+    return _HALF_TURNS[turn] @ z_up_from("-y").T @ z_up_from(up or "-y")
+
+
+def tile_from_scene(turn: str, up: str | None = None) -> Matrix:
+    """To glTF's frame, and then the step from y-up to z-up that 3D Tiles applies to glTF."""
+    return z_up_from("y") @ gltf_from_scene(turn, up)
 
 
 def translation(offset: ArrayLike) -> Matrix:

@@ -1,10 +1,13 @@
 """Builds tileset.json around the tiles that were written."""
 
+import html
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from convertkit import TiledScene
+from convertkit.maths import Similarity
+from convertkit.model import Space
 from convertkit.model.tiles import Content, Tile, enclosing
 from convertkit_plugins.tiles3d import schema
 from convertkit_plugins.tiles3d.frames import (
@@ -15,7 +18,6 @@ from convertkit_plugins.tiles3d.frames import (
     tile_from_scene,
     translation,
 )
-from convertkit_plugins.tiles3d.site import Site
 
 TURN = "x"
 """With this half turn, a scene that faces north has a root frame of plain east, north and up."""
@@ -28,11 +30,12 @@ _LEAST_ERROR = 1e-4
 
 @dataclass(frozen=True, kw_only=True)
 class WrittenTile:
-    """`origin` and `box` are in the site's frame."""
+    """`origin` and `box` have the scene's axes, and are measured from its place's anchor."""
 
     uri: str
     count: int
     bytes: int
+    sh_degree: int
     origin: Points
     box: Points
 
@@ -47,9 +50,11 @@ class _Node:
 
 
 def tileset_of(
-    scene: TiledScene, written: dict[Content, WrittenTile], site: Site
+    scene: TiledScene, written: dict[Content, WrittenTile], space: Space, is_placed: bool
 ) -> schema.Tileset:
-    """`scene` has at most one level in each tile."""
+    """`scene` has at most one level in each tile, and `space` has a site."""
+    place = space.place
+    assert place
     top = _nodes(scene.root, written)
     if sky := scene.environment and written.get(scene.environment):
         top.append(_Node(file=sky, box=sky.box, error=0, children=[], is_environment=True))
@@ -61,11 +66,16 @@ def tileset_of(
         root = top[0]
     root_tile = _tile(root, np.zeros(3))
     root_tile.refine = "REPLACE"
-    root_tile.transform = _columns(site.placement @ _TILE_FROM_SITE.T)
+    placement = Similarity(translation=np.array(place.anchor)).then(place.to_earth).matrix
+    root_tile.transform = _columns(placement @ _TILE_FROM_SITE.T)
     required = dict.fromkeys(["extensionsUsed", "extensionsRequired"], schema.SPLAT_EXTENSIONS)
-    ours = schema.OurAsset(placed=site.is_placed, origin=site.origin)
+    extras: dict[str, object] = {
+        schema.OUR_KEY: schema.OurAsset(placed=is_placed, origin=place.anchor)
+    }
+    if space.credit:
+        extras["cesium"] = {"credits": [{"html": html.escape(space.credit)}]}
     return schema.Tileset(
-        asset=schema.Asset(version="1.1", extras={schema.OUR_KEY: ours}),
+        asset=schema.Asset(version="1.1", extras=extras),
         extensions_used=[schema.GLTF_CONTENT],
         extensions={schema.GLTF_CONTENT: required},
         geometric_error=error,

@@ -15,7 +15,14 @@ from convertkit.runtime import thread_map
 from convertkit_plugins.tiles3d import schema
 from convertkit_plugins.tiles3d.anchor import anchor_of
 from convertkit_plugins.tiles3d.document import Document, Gltf, Node
-from convertkit_plugins.tiles3d.frames import GLTF_TURNS, USUAL_TURN, Matrix, Points, translation
+from convertkit_plugins.tiles3d.frames import (
+    USUAL_TURN,
+    Matrix,
+    Points,
+    gltf_from_scene,
+    translation,
+)
+from convertkit_plugins.tiles3d.uris import Uri
 from convertkit_plugins.tiles3d.volumes import outline
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
@@ -33,17 +40,22 @@ class _Branch:
 
 class Tree:
     def __init__(self, source: Source, context: Context) -> None:
-        self.document = document = Document(source, context.limits)
+        self.document = document = Document(source, context)
         self._context = context
         self.header = cache(self._inspect)
-        """The facts about a glTF file, by its path."""
+        """The facts about a glTF file, by its URI."""
         files = [file for node, _ in document.root.walk(np.eye(4)) for file in node.files]
         if not files:
             raise InputError("is a tileset with no content")
-        self.first_header = self.header(files[0].path)
-        uncounted = list(dict.fromkeys(file.path for file in files if not file.ours))
-        list(thread_map(self.header, uncounted, "counting the tiles' splats"))
-        self.anchor = anchor_of(document, self.first_header.get("turn"))
+        self.first_header = self.header(files[0].uri)
+        uncounted = list(dict.fromkeys(file.uri for file in files if not file.ours))
+        headers = [
+            self.first_header,
+            *thread_map(self.header, uncounted, "counting the tiles' splats"),
+        ]
+        self.anchor = anchor_of(document, headers[0].get("turn"), headers[0].get("up"))
+        credits = dict.fromkeys(filter(None, (each.get("credit") for each in headers)))
+        self.space = self.anchor.space.replace(credit="; ".join(document.credits | credits))
         self._environment: list[Content] = []
         root = self._branch(document.root, self.anchor.from_root)
         level_count = root.level + 1 if root else 1
@@ -51,25 +63,25 @@ class Tree:
             root=_tile(root, level_count) if root else Tile(bounds=enclosing([])),
             level_count=level_count,
             environment=_together(self._environment, 0.0),
-            placement=self.anchor.placement,
         )
 
     def splats(self, file: Gltf, matrix: Matrix) -> GaussianCloud:
         """The splats of a file, moved from its tile's frame by `matrix`."""
-        header = self.header(file.path)
-        source = self.document.file(file.path)
-        cloud = self._context.read(source, "gltf", gltf_turn=USUAL_TURN)
+        header = self.header(file.uri)
+        cloud = self._context.read(self.document.file(file.uri), "gltf")
         assert isinstance(cloud, GaussianCloud)
         if file.ours and len(cloud) != file.ours.count:
             counts = f"{len(cloud):,} splats, but the tileset says {file.ours.count:,}"
-            raise InputError(f"{file.path} has {counts}; it may belong to another tileset")
+            raise InputError(f"{file.uri} has {counts}; it may belong to another tileset")
         # An origin that the file merely records is ignored by viewers; a node's translation is not.
         offset = translation(np.subtract(cloud.origin, header.get("origin", 0)))
-        matrix = matrix @ file.z_up @ GLTF_TURNS[header.get("turn", USUAL_TURN)] @ offset
-        return Affine.of(matrix).apply(cloud.replace(origin=(0, 0, 0)))
+        to_gltf = gltf_from_scene(header.get("turn", USUAL_TURN), header.get("up"))
+        return Affine.of(matrix @ file.z_up @ to_gltf @ offset).apply(
+            cloud.replace(origin=(0, 0, 0))
+        )
 
-    def _inspect(self, path: str) -> dict[str, Any]:
-        return self._context.inspect(self.document.file(path), "gltf")
+    def _inspect(self, uri: Uri) -> dict[str, Any]:
+        return self._context.inspect(self.document.file(uri), "gltf")
 
     def _branch(self, node: Node, matrix: Matrix) -> _Branch | None:
         """None if there are no splats in or under the tile, other than the environment."""
@@ -91,9 +103,10 @@ class Tree:
         return _Branch(bounds, _together(own, error), node.is_additive, children, level)
 
     def _content(self, file: Gltf, matrix: Matrix) -> Content:
-        count = file.ours.count if file.ours else self.header(file.path)["count"]
-        origin = tuple(self.anchor.origin)
-        return Content(count=count, load=lambda: self.splats(file, matrix).replace(origin=origin))
+        count = file.ours.count if file.ours else self.header(file.uri)["count"]
+        return Content(
+            count=count, load=lambda: self.splats(file, matrix).replace(space=self.space)
+        )
 
 
 def _together(contents: Sequence[Content], error: float) -> Content | None:

@@ -12,14 +12,15 @@ import numpy as np
 from convertkit import GaussianCloud, InputError, Report, TiledScene, UnsupportedError
 from convertkit.detail.tree import nested
 from convertkit.maths import bounds
+from convertkit.maths.harmonics import REST_COUNTS
+from convertkit.model import Space, on_the_globe
 from convertkit.model.tiles import Content, splat_bounds
 from convertkit.plugin import Context, Sink
 from convertkit.runtime import task, thread_map
 from convertkit_plugins.tiles3d import INDEX_NAME
 from convertkit_plugins.tiles3d.document import Document
-from convertkit_plugins.tiles3d.frames import Points
+from convertkit_plugins.tiles3d.frames import Points, middle_of, origin_near
 from convertkit_plugins.tiles3d.index import TURN, WrittenTile, tileset_of
-from convertkit_plugins.tiles3d.site import Site, choose_site
 
 _SPZ_RANGE_BITS, _SPZ_FRACTIONAL_BITS = 23, 12
 # SPZ rounds a splat's size by up to 3.2%, and its rotation and opacity a little.
@@ -38,21 +39,39 @@ def write(scene: TiledScene, sink: Sink, context: Context) -> None:
     is_named = sink.basename.lower().endswith(".json") and not sink.is_folder
     index = sink if is_named else sink.child(INDEX_NAME, index=True)
     index.local_path()  # Refuses an existing output now, rather than after the slow part.
-    site = choose_site(scene, context)
+    is_placed = scene.space.place is not None
+    scene = on_the_globe(scene, context.report)
+    space, sh_degree = scene.space, scene.template.sh_degree
     scene = nested(scene)
     plan = _plan(scene, _tile_folder(index.basename))
+    written = _write_tiles(plan, sh_degree, index, context)
+    if not written:
+        raise UnsupportedError("there are no splats to put into tiles")
+    # CesiumJS draws every tile with the SH degree of whichever comes first, so all must have one.
+    # The degree was taken from the first tile of the finest level, which nearly always has most.
+    if (most := max(tile.sh_degree for tile in written.values())) > sh_degree:
+        short = [
+            each
+            for each in plan
+            if each.content in written and written[each.content].sh_degree < most
+        ]
+        written |= _write_tiles(short, most, index, context)
+    _remove_replaced_tiles(index, {unquote(tile.uri) for tile in written.values()}, context)
+    index.write(msgspec.json.encode(tileset_of(scene, written, space, is_placed)))
+    _report_levels(scene, written, context.report)
+
+
+def _write_tiles(
+    plan: list[_Planned], sh_degree: int, index: Sink, context: Context
+) -> dict[Content, WrittenTile]:
     written = {}
     with task("writing tiles", sum(each.content.count for each in plan)) as advance:
-        tiles = thread_map(lambda each: _write_tile(each, site, index, context), plan)
+        tiles = thread_map(lambda each: _write_tile(each, sh_degree, index, context), plan)
         for planned, tile in zip(plan, tiles, strict=True):
             advance(planned.content.count)
             if tile:
                 written[planned.content] = tile
-    if not written:
-        raise UnsupportedError("there are no splats to put into tiles")
-    _remove_replaced_tiles(index, {unquote(tile.uri) for tile in written.values()}, context)
-    index.write(msgspec.json.encode(tileset_of(scene, written, site)))
-    _report_levels(scene, written, context.report)
+    return written
 
 
 def _tile_folder(index_name: str) -> str:
@@ -72,31 +91,47 @@ def _plan(scene: TiledScene, folder: str) -> list[_Planned]:
     return plan
 
 
-def _write_tile(planned: _Planned, site: Site, index: Sink, context: Context) -> WrittenTile | None:
+def _write_tile(
+    planned: _Planned, sh_degree: int, index: Sink, context: Context
+) -> WrittenTile | None:
     if not len(cloud := planned.content.load()):
         return None
-    cloud = site.localised(cloud, is_environment=planned.level is None)
+    cloud = _localised(_with_sh_degree(cloud, sh_degree))
     centres = np.array(bounds(cloud.positions), np.float64)
     bits = _SPZ_RANGE_BITS - math.ceil(math.log2(np.abs(centres).max() + 1))
     # A coarse level of a wide site needs no fine grid, so SPZ need not report the lack of one.
     is_wide = planned.level != 0 and 0 <= bits < _SPZ_FRACTIONAL_BITS
     file = index.sibling(planned.name)
     context.write(
-        cloud.replace(origin=(0, 0, 0)),
+        cloud.replace(space=Space(credit=cloud.space.credit)),
         file,
         "gltf",
         gltf_compression="spz",
         gltf_turn=TURN,
-        gltf_tileset=False,
         spz_fractional_bits=bits if is_wide else None,
     )
     return WrittenTile(
         uri=quote(planned.name),
         count=len(cloud),
         bytes=file.local_path().stat().st_size,
+        sh_degree=cloud.sh_degree,
         origin=np.array(cloud.origin),
         box=_box(cloud, centres, 2.0 ** -min(bits, _SPZ_FRACTIONAL_BITS)) + cloud.origin,
     )
+
+
+def _with_sh_degree(cloud: GaussianCloud, least: int) -> GaussianCloud:
+    if (lacking := REST_COUNTS[least] - cloud.sh_rest.shape[2]) <= 0:
+        return cloud
+    return cloud.replace(sh_rest=np.pad(cloud.sh_rest, [(0, 0), (0, 0), (0, lacking)]))
+
+
+def _localised(cloud: GaussianCloud) -> GaussianCloud:
+    """The cloud measured from its place's anchor, with an origin near its middle."""
+    assert cloud.space.place
+    shift = np.subtract(cloud.origin, cloud.space.place.anchor)
+    middle = origin_near(middle_of(cloud) + shift)
+    return cloud.replace(positions=cloud.positions + (shift - middle), origin=tuple(middle))
 
 
 def _box(cloud: GaussianCloud, centres: Points, step: float) -> Points:
@@ -112,10 +147,10 @@ def _remove_replaced_tiles(index: Sink, kept: set[str], context: Context) -> Non
         return
     folder = f"{_tile_folder(index.basename)}/"
     with suppress(InputError):
-        for node, _ in Document(index.old(), context.limits).root.walk(np.eye(4)):
+        for node, _ in Document(index.old(), context).root.walk(np.eye(4)):
             for file in node.files:
-                if file.ours and file.path.startswith(folder) and file.path not in kept:
-                    index.sibling(file.path).remove()
+                if file.ours and file.uri.path.startswith(folder) and file.uri.path not in kept:
+                    index.sibling(file.uri.path).remove()
 
 
 def _report_levels(scene: TiledScene, written: dict[Content, WrittenTile], report: Report) -> None:

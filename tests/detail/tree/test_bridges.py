@@ -1,10 +1,13 @@
+import pytest
+
 import convertkit
 from tests.support.clouds import notes, random_cloud
 
 
-def test_level_in_place_of_levels_is_pointed_out(tmp_path):
-    report = convertkit.write(random_cloud(20, 0), tmp_path / "a/lod-meta.json", level=1, levels=2)
-    assert "options" in notes(report, "warning")
+def test_level_in_place_of_levels_is_refused(tmp_path):
+    with pytest.raises(convertkit.UsageError, match="--level would have no effect"):
+        convertkit.write(random_cloud(20, 0), tmp_path / "a/lod-meta.json", level=1)
+    convertkit.write(random_cloud(20, 0), tmp_path / "a/lod-meta.json", levels=2)
     report = convertkit.convert(tmp_path / "a", tmp_path / "b/lod-meta.json", level=1)
     assert (report.output["count"], notes(report, "warning")) == (10, {})
 

@@ -7,7 +7,7 @@ import convertkit
 from convertkit import Report
 from convertkit.detail.tree import build_tree
 from convertkit.maths import Similarity
-from convertkit.model import map_clouds, transform
+from convertkit.model import Place, map_clouds, transform
 from convertkit.model.kinds import behaviour_of
 from convertkit.model.tally import summarize
 from convertkit.model.tiles import splat_bounds
@@ -72,6 +72,6 @@ def test_verification_finds_damage_in_a_coarse_level(scene):
     assert summarize(tallies)["position"].worst == pytest.approx(3**0.5, rel=1e-4)
 
 
-def test_a_cloud_cannot_keep_a_place_on_the_earth(scene):
-    convertkit.read(replace(scene, placement=np.eye(4)), kind="cloud", report=(report := Report()))
-    assert "placement" in notes(report, "dropped")
+def test_a_tree_keeps_its_place_as_a_cloud(scene):
+    place = Place.at(8, 47)
+    assert convertkit.read(scene.with_space(place=place), kind="cloud").space.place == place

@@ -74,7 +74,7 @@ def test_flags_apply_in_the_order_given(cli, tmp_path):
 def test_a_georeferenced_scene_moves_in_float64():
     cloud = random_cloud(origin=(609424.34, 5678598.16, 264.02))
     world = cloud.positions + np.array(cloud.origin)
-    turned = edit(cloud, ("rotate", (0, 0, 90)))
+    turned = edit(cloud, ("rotate", (0, 0, 90)), pivot=(0, 0, 0))
     np.testing.assert_allclose(
         turned.positions + np.array(turned.origin),
         world[:, [1, 0, 2]] * [-1, 1, 1],

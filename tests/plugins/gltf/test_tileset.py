@@ -12,7 +12,7 @@ from tests.support.formats import FORMS
 
 
 def written(cloud, folder, **options):
-    report = convertkit.write(cloud, folder / "a.glb", gltf_tileset=True, **options)
+    report = convertkit.write(cloud, folder / "a.glb", preset="cesium", **options)
     return folder / "a.tileset.json", report
 
 
@@ -33,7 +33,7 @@ def test_cesiums_ceilings():
     assert found == [15_339_168, 9_336_885, 5_651_272, 3_639_802]
 
 
-@pytest.mark.parametrize("options", [{"preset": "cesium"}, {"gltf_compression": "none"}])
+@pytest.mark.parametrize("options", [{}, {"gltf_compression": "none"}])
 def test_what_cesium_cannot_draw_as_one_file_gets_tiles(options, tmp_path, monkeypatch):
     monkeypatch.setattr(tileset, "_CESIUM_DECODER_BYTES", 100 * 8 * 59)
     cloud = random_cloud(101, 3)
@@ -45,6 +45,8 @@ def test_what_cesium_cannot_draw_as_one_file_gets_tiles(options, tmp_path, monke
     assert_same_splats(convertkit.read(tmp_path / "a.glb"), cloud, FORMS["glb-spz"].tolerances)
 
 
-def test_a_place_without_a_tileset_gets_a_warning(tmp_path):
+def test_a_place_without_a_tileset_is_kept_but_viewers_are_said_to_ignore_it(tmp_path):
     report = convertkit.write(example_cloud(), tmp_path / "a.glb", place="8,47,0")
-    assert "placement" in notes(report, "warning")
+    assert "placement" in notes(report, "info")
+    assert convertkit.info(tmp_path / "a.glb")["place"] == [8, 47, 0, 0]
+    assert [path.name for path in tmp_path.iterdir()] == ["a.glb"]

@@ -1,11 +1,14 @@
 import json
+import re
 import subprocess
 
 import numpy as np
+import pytest
 
 import convertkit
+from convertkit.maths import earth
 from tests.support import vectors as v
-from tests.support.clouds import random_cloud
+from tests.support.clouds import example_cloud, random_cloud
 from tests.support.outside import ROOT
 
 WARNING = 1
@@ -57,7 +60,7 @@ def test_embedded_spz_is_in_the_frame_of_gltf(tmp_path):
 def test_a_file_is_turned_back_by_the_axis_that_it_records(tmp_path):
     cloud = random_cloud()
     convertkit.write(cloud, tmp_path / "a.glb", gltf_turn="x")
-    back = convertkit.read(tmp_path / "a.glb", gltf_turn="z")
+    back = convertkit.read(tmp_path / "a.glb")
     np.testing.assert_array_equal(back.positions, cloud.positions)
     np.testing.assert_array_equal(back.sh_rest, cloud.sh_rest)
 
@@ -68,3 +71,26 @@ def test_embedded_spz_has_the_keys_that_the_extension_requires(tmp_path):
     settings = document["meshes"][0]["primitives"][0]["extensions"][v.EXTENSION]
     assert (settings["kernel"], settings["colorSpace"]) == ("ellipse", "srgb_rec709_display")
     assert convertkit.check(tmp_path / "a.glb") == []
+
+
+@pytest.mark.parametrize("name", ["b.glb", "b.gltf"])
+def test_the_copyright_goes_from_gltf_to_gltf(name, tmp_path):
+    convertkit.write(example_cloud(), source := tmp_path / "a.gltf")
+    document = json.loads(source.read_text())
+    document["asset"]["copyright"] = "© 2026, CC BY"
+    source.write_text(json.dumps(document))
+    convertkit.convert(source, tmp_path / name, strict=True)
+    assert re.search(rb'"copyright": ?"\\u00a9 2026, CC BY"', (tmp_path / name).read_bytes())
+
+
+@pytest.mark.parametrize("up", ["z", "y", "-x"])
+def test_any_up_becomes_gltfs_y_and_comes_back(up, tmp_path):
+    cloud = example_cloud().replace(positions=np.outer([1, 2, 3], earth.axis_vector(up)))
+    convertkit.write(cloud, path := tmp_path / "a.gltf", up=up)
+    position = json.loads(path.read_text())["accessors"][0]
+    assert (position["min"], position["max"]) == ([0, 1, 0], [0, 3, 0])
+    found = convertkit.read(path)
+    assert found.space.up == up
+    np.testing.assert_array_equal(found.positions, cloud.positions)
+    np.testing.assert_allclose(found.covariances, cloud.covariances, atol=1e-6)
+    np.testing.assert_allclose(found.sh_rest, cloud.sh_rest, atol=1e-6)

@@ -31,8 +31,6 @@ def test_every_way_to_name_a_level_gives_the_same_cloud(shared_data):
     folder = shared_data / "sog/playbot-lod"
     expected = convertkit.read(folder / "5_0")
     assert_identical(convertkit.read(folder, level=5), expected)
-    assert_identical(convertkit.read(folder, sog_lod=5), expected)
-    assert_identical(convertkit.read(folder, "sog", sog_lod=5), expected)
     for ask in (convertkit.read, convertkit.info):
         with pytest.raises(UsageError, match="0 to 6"):
             ask(folder, level=7)

@@ -5,6 +5,7 @@ import pytest
 
 import convertkit
 from convertkit import OutputError
+from convertkit.model import Place
 from convertkit.model.tiles import TiledScene
 from convertkit.testing import Tolerances, assert_same_splats
 from convertkit_plugins.streamed_sog import layout
@@ -88,7 +89,7 @@ def test_levels_in_inner_tiles_go_to_the_leaves_of_a_binary_tree(tmp_path):
     parts = [cloud.replace(positions=cloud.positions + np.array([10 * n, 0, 0])) for n in range(3)]
     coarse = cloud[:3].replace(positions=[[1, 0, 1], [11, 0, 1], [21, 0, 1]])
     root = tile_of({1: coarse}, tuple(tile_of({0: part}) for part in parts))
-    scene = TiledScene(root=root, level_count=2, placement=np.eye(4))
+    scene = TiledScene(root=root, level_count=2).with_space(place=Place.at(8, 47))
     report = convertkit.write(scene, tmp_path / "lod-meta.json")
     leaves = leaves_of(json.loads((tmp_path / "lod-meta.json").read_text())["tree"])
     assert [[leaf["lods"][level]["count"] for level in "01"] for leaf in leaves] == [[90, 1]] * 3

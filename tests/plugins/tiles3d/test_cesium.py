@@ -1,12 +1,16 @@
 """The real CesiumJS draws our tilesets. Its camera is placed by its own geodesy, not by ours."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import convertkit
 from convertkit import GaussianCloud
+from convertkit.detail.tree import build_tree
 from convertkit.maths import Similarity
 from convertkit.model.cloud import transform_cloud
+from convertkit.model.tiles import Content
 from convertkit.rendering import View, render
 from convertkit.rendering.options import BLACK
 from tests.plugins.tiles3d.cesium import ENGINE, globe
@@ -103,8 +107,19 @@ def test_utm_coordinates_stand_on_true_north(cesium, folder):
     assert score(cesium.look(SYDNEY, view), view) > MATCH
 
 
-def test_the_one_tile_of_gltf_tileset_shows_where_it_was_put(cesium, folder):
-    write(as_trained(0), folder / "one.glb", gltf_tileset=True, place=SYDNEY)
+def test_the_one_tile_for_cesium_shows_where_it_was_put(cesium, folder):
+    write(HILLS, folder / "one.glb", preset="cesium", up="z", place=SYDNEY)
     cesium.load("one.tileset.json")
     view = view_from(14, 14, 16)
     assert score(cesium.look(SYDNEY, view), view) > MATCH
+
+
+def test_an_environment_without_sh_does_not_cost_the_scene_its_own(cesium, folder):
+    sky = HILLS[:1].limited_to_sh_degree(0).replace(positions=[[0, 0, -30]], alphas=0.02)
+    tree = replace(build_tree(HILLS, levels=1), environment=Content(count=1, load=lambda: sky))
+    write(tree, folder / "sky/tileset.json", place=SYDNEY, up="z")
+    cesium.load("sky/tileset.json")
+    for view in (view_from(14, 14, 16), view_from(-14, 8, 14)):
+        sight = cesium.look(SYDNEY, view)
+        assert "environment.glb" in sight.tiles
+        assert score(sight, view) > MATCH

@@ -1,4 +1,6 @@
+import base64
 import json
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -100,3 +102,75 @@ def test_check_finds_splats_outside_an_ancestors_volume(tmp_path):
     faults = convertkit.check(tileset(tmp_path, boundingVolume={"sphere": [0, 0, 0, 17]}))
     errors = [fault.message for fault in faults if fault.severity == "error"]
     assert errors == ["1 splats of sub/a.glb lie outside the volume of root"]
+
+
+def as_from_another_program(folder):
+    for tile in folder.rglob("a.glb"):
+        tile.write_bytes(tile.read_bytes().replace(b"halfTurn", b"whatever"))
+
+
+@pytest.mark.parametrize("turn", ["x", "z"])
+@pytest.mark.parametrize(
+    "transform", [None, [0, 1, 0, 0, 0, 0, 1, 0, 1, 0, 0, 0, 6378137, 0, 0, 1]]
+)
+def test_the_half_turn_option_reads_a_tileset_as_it_does_its_tile(turn, transform, tmp_path):
+    path = tileset(tmp_path, children=[], transform=transform)
+    as_from_another_program(tmp_path)
+    alone = convertkit.read(tmp_path / "a.glb", gltf_turn=turn)
+    assert_same_splats(convertkit.read(path, gltf_turn=turn), alone, Tolerances(position=1e-6))
+
+
+def data_uri(data):
+    return f"data:application/octet-stream;base64,{base64.b64encode(data).decode()}"
+
+
+def test_contents_are_known_by_their_bytes_in_files_and_in_data_uris(tmp_path):
+    files = example_files()
+    inner = json.dumps(SPEC["tileset"] | {"root": leaf("tile")})
+    uris = ["sub/index", "tile", data_uri(files["a.glb"]), f"data:application/json,{quote(inner)}"]
+    save(
+        {"sub/index": inner.encode(), "sub/tile": files["a.glb"], "tile": files["a.glb"]}, tmp_path
+    )
+    path = tileset(tmp_path, content=None, children=list(map(leaf, uris)))
+    np.testing.assert_array_equal(
+        convertkit.read(path).positions, np.tile(EXAMPLE.positions, (4, 1))
+    )
+
+
+@pytest.mark.parametrize(
+    ("uri", "cause"),
+    [
+        (data_uri(b"b3dm\1\0\0\0"), "a data: URI.* is a mesh"),
+        ("data:;base64,@", "not valid base64"),
+    ],
+)
+def test_a_bad_data_uri(uri, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        convertkit.read(tileset(tmp_path, content={"uri": uri}))
+
+
+def test_queries_reach_the_server_and_pass_from_an_external_tileset_to_its_tiles(tmp_path):
+    children = [leaf("a.glb?sig=one%2B"), leaf("sub/tileset.json?session=two")]
+    tileset(tmp_path, content=None, children=children)
+    with serving(tmp_path) as server:
+        assert len(convertkit.read(server.url("tileset.json"))) == 6
+    asked = {
+        f"{request.path}?{request.query}" for request in server.requests if ".glb" in request.path
+    }
+    assert asked == {"/a.glb?sig=one%2B", "/sub/a.glb?session=two"}
+
+
+def test_check_knows_what_cesium_draws_wrongly(tmp_path):
+    def warnings(**root):
+        faults = convertkit.check(tileset(tmp_path, **root))
+        return " ".join(fault.message for fault in faults)
+
+    convertkit.write(EXAMPLE.limited_to_sh_degree(0), tmp_path / "flat.glb")
+    convertkit.write(EXAMPLE, two := tmp_path / "two.gltf")
+    document = json.loads(two.read_text())
+    document |= {"nodes": [{"mesh": 0}] * 2, "scenes": [{"nodes": [0, 1]}]}
+    two.write_text(json.dumps(document))
+    assert "several" not in warnings() and "degree" not in warnings()
+    assert "SH degrees 0 and" in warnings(children=[leaf("flat.glb")])
+    assert "several nodes" in warnings(children=[leaf("two.gltf")])
+    assert "several contents" in warnings(content=None, contents=[{"uri": "a.glb"}] * 2)

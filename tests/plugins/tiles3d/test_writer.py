@@ -1,11 +1,14 @@
 import json
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import convertkit
 from convertkit import UsageError
+from convertkit.detail.tree import build_tree
+from convertkit.model.tiles import Content
 from tests.plugins.tiles3d import oracle
 from tests.support.clouds import example_cloud, notes, random_cloud, vectors, with_value
 from tests.support.outside import ROOT
@@ -121,3 +124,20 @@ def test_replacing_a_tileset_removes_its_old_tiles_and_nothing_else(tmp_path):
     (tmp_path / "tiles/0-9.glb").write_bytes(b"somebody's")
     convertkit.write(random_cloud(8), tmp_path / "tileset.json", force=True)
     assert sorted(file.name for file in tmp_path.glob("tiles/*")) == ["0-0.glb", "0-9.glb"]
+
+
+@pytest.mark.parametrize("degrees", [(3, 0), (0, 2)])
+def test_all_tiles_get_the_highest_sh_degree(degrees, tmp_path):
+    ground, sky = (random_cloud(20, degree) for degree in degrees)
+    tree = replace(build_tree(ground, levels=2), environment=Content(count=20, load=lambda: sky))
+    convertkit.write(tree, tmp_path / "tileset.json", verify=True)
+    found = [convertkit.info(tile)["sh_degree"] for tile in tmp_path.glob("tiles/*.glb")]
+    assert found == [max(degrees)] * 3
+
+
+def test_a_level_that_was_used_is_not_said_to_have_no_effect(tmp_path):
+    convertkit.write(random_cloud(40, 0), tmp_path / "t/tileset.json", levels=2, place="8,47,0")
+    also = [tmp_path / "u/tileset.json"]
+    report = convertkit.convert(tmp_path / "t", tmp_path / "a.ply", level=1, also=also)
+    assert [each.output["count"] for each in (report, *report.also)] == [20, 20]
+    assert not [note for note in report.also[0].notes if note.kind == "warning"]
