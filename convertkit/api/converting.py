@@ -23,6 +23,7 @@ from convertkit.pipeline.request import Request
 from convertkit.pipeline.scope import Scope
 from convertkit.pipeline.values import one_or_many
 from convertkit.plugin import Fault, Kind
+from convertkit.plugin.seen_from import SEEN_FROM
 from convertkit.report import Report
 from convertkit.runtime.progress import Progress
 from convertkit.storage.opening import Location, Target
@@ -51,6 +52,8 @@ def read(
         model = Inputs.open(source, format, frame, scope).model(wanted, scope)
         model = at_given_place(model, scope.space_context())
         model = bridge(model, wanted, scope) if wanted else model
+        if scope.settings.has(SEEN_FROM.shared_key) and (stations := model.space.seen_from):
+            stations.leads[0].load()  # The model keeps the cameras, so the option has its effect.
         _try_parts(model, scope)
         return model
 

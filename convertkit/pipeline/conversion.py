@@ -40,7 +40,8 @@ def run(request: Request, inputs: Inputs, scope: Scope) -> Report:
 
         # Apply the edits that are for all the inputs.
         model = apply_steps(model, request.steps, wanted, scope)
-        model = at_given_place(model, scope.space_context())
+        if any(each.format.reader for each in destinations):  # A picture or a page has no place.
+            model = at_given_place(model, scope.space_context())
         if request.sh_degree is not None:
             model = limit_sh(model, request.sh_degree, report)
 

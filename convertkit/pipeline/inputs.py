@@ -12,6 +12,7 @@ from convertkit.pipeline.edits import Edit, Step, apply_steps, parse_edits, prec
 from convertkit.pipeline.placing import as_described
 from convertkit.pipeline.reading import inspect, read_model
 from convertkit.pipeline.scope import Scope
+from convertkit.pipeline.seen_from import with_cameras
 from convertkit.pipeline.unpacking import unpacked
 from convertkit.pipeline.values import one_or_many
 from convertkit.plugin import Capabilities, Kind, Source
@@ -96,6 +97,7 @@ class Inputs(NamedTuple):
         # A file that is either still or moving is read as moving if a frame is asked for.
         to_read: tuple[Kind, ...] = wanted if self.frame is None else ("sequence",)
         for model, steps in self.opened:
+            source = model if isinstance(model, Source) else None
             if isinstance(model, Source):
                 model, format = read_model(model, self.format, to_read, scope)
                 formats.append(format.name)
@@ -103,6 +105,7 @@ class Inputs(NamedTuple):
             if self.frame is not None and (model.kind != "cloud" or len(self.opened) == 1):
                 model = pick_frame(model, self.frame, scope)
             if not self.is_ready:
+                model = with_cameras(model, source, scope)
                 model = as_described(model, scope.space_context())
             models.append(apply_steps(model, steps, wanted, scope))
         model = models[0] if len(models) == 1 else merge(models, scope.limits, scope.report)

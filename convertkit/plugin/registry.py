@@ -17,6 +17,7 @@ from convertkit.plugin import hooks
 from convertkit.plugin.devices import DEVICE
 from convertkit.plugin.placement import SPACE_OPTIONS
 from convertkit.plugin.records import API_VERSION, Backend, Format, Operation, Option, Preset
+from convertkit.plugin.seen_from import SEEN_FROM
 
 _BUILT_IN_PREFIX = "convertkit_plugins."
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -48,7 +49,7 @@ class Registry:
         self.presets: dict[str, dict[str, Preset]] = {}
         """By target, then by format."""
         self.backends: dict[str, Backend] = {}
-        self.options = {option.shared_key: option for option in (*SPACE_OPTIONS, DEVICE)}
+        self.options = {each.shared_key: each for each in (*SPACE_OPTIONS, SEEN_FROM, DEVICE)}
         """By Python keyword. These first ones are the core's own."""
 
     def load(self, name: str, module: str, importer: Callable[[], object]) -> None:

@@ -77,6 +77,7 @@ def _print_summary(comparison: Comparison) -> None:
     if "paired" in comparison.b:
         print(f"  {comparison.b['paired']:,} images have the same name in both")
     print(f"  PSNR {comparison.psnr:.2f} dB, SSIM {comparison.ssim:.5f}, {comparison.views} views")
+    print(display.printable(f"  seen from {comparison.seen_from}"))
     if len(comparison.frame_psnr) > 1:
         print(f"  lowest: {_lowest(comparison)}")
     if comparison.errors:

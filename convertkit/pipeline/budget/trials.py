@@ -15,6 +15,7 @@ from convertkit.pipeline.budget.thinning import THINNERS
 from convertkit.pipeline.delivery import Staged
 from convertkit.pipeline.edits import limit_sh
 from convertkit.pipeline.scope import Scope
+from convertkit.rendering import Viewpoints
 from convertkit.report import Report
 from convertkit.runtime import task
 
@@ -47,7 +48,8 @@ class Trials:
         self.thinned: dict[Thinning, Model] = {self.whole: scene}
         self._drawn: dict[tuple[Thinning, int], list[Picture]] = {}
         with task("rendering the input"):
-            self._reference = Reference(as_frames(scene, scope))
+            frames = as_frames(scene, scope)
+            self._reference = Reference(frames, Viewpoints.of(frames, scope.report))
             sh_errors = {each: self._error(self.whole, each) for each in sh_degrees}
         self.forecast = Forecast(self.count, sh_errors)
         self._staged: tuple[Mix, Staged, Report] | None = None
