@@ -56,6 +56,33 @@ def replace(new: Path, final: Path) -> None:
         new.replace(final)
 
 
+def place_if_absent(new: Path, final: Path) -> bool:
+    """Give `new` the name `final`, unless a file has it, even one that appears this instant."""
+    try:
+        if sys.platform == "win32":
+            any_length(new).rename(any_length(final))
+        else:
+            os.link(new, final, follow_symlinks=not new.is_symlink())
+    except FileExistsError:
+        return False
+    except OSError:  # FAT and many network drives have no links, or a virus scanner holds it.
+        if os.path.lexists(final):
+            return False
+        replace(new, final)
+    return True
+
+
+def delete(file: Path, *, waiting_room: Path) -> None:
+    """Delete a file. On Windows, one that is in use stays in `waiting_room` until it is closed."""
+    try:
+        file.unlink()
+    except PermissionError:
+        if sys.platform != "win32":
+            raise
+    if sys.platform == "win32" and os.path.lexists(file):
+        windows.delete_in_use(file, any_length(waiting_room, room=_LONGEST_PLAIN_WINDOWS_PATH))
+
+
 def remove_tree(folder: Path, *, waiting_room: Path) -> None:
     """Delete one of our working folders, as far as that can be done.
 

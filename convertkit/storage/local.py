@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,12 +20,14 @@ from convertkit.storage.names import OutsideError, inside_folder
 from convertkit.storage.source import GlobSource, Source
 from convertkit.storage.staging import scratch_file
 from convertkit.storage.stream import ranged_stream
+from convertkit.storage.swap import settle
 
 
 def open_path(text: str, limits: Limits) -> Source:
     """The source for a file, folder, named pipe or glob."""
     path = Path(text).expanduser()
     with _naming(str(path)):
+        settle([*reversed(path.absolute().parents), path])
         if path.is_fifo():
             with path.open("rb") as pipe:
                 return spooled(pipe, str(path), limits)
@@ -126,7 +129,13 @@ class LocalSource(Source):
             return sorted(entry.name for entry in self._path.iterdir())
 
     def child(self, relative: str) -> Source:
-        return LocalSource(self._given / inside_folder(relative), self.sizes_read, self._bounds)
+        return LocalSource(self._settled(inside_folder(relative)), self.sizes_read, self._bounds)
+
+    def _settled(self, relative: str) -> Path:
+        """The path, once no folder on the way to it is in the middle of a swap."""
+        steps = list(accumulate(relative.split("/"), Path.joinpath, initial=self._given))
+        settle(steps[1:])
+        return steps[-1]
 
     @property
     def parent(self) -> Source:
@@ -156,7 +165,7 @@ class LocalGlob(LocalSource, GlobSource):
 
     def child(self, relative: str) -> Source:
         if relative in self._matches:  # The user's pattern names it, wherever it may lead.
-            return LocalSource(self._given / relative, self.sizes_read)
+            return LocalSource(self._settled(relative), self.sizes_read)
         return super().child(relative)
 
 

@@ -1,18 +1,21 @@
 """Atomic output to this machine's disks."""
 
-import itertools
 import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
 
 from convertkit.errors import OutputError
 from convertkit.storage import files
-from convertkit.storage.names import INTERRUPTED, RESERVED_ON_WINDOWS
+from convertkit.storage.bounds import real
+from convertkit.storage.local import LocalSource
+from convertkit.storage.names import RESERVED_ON_WINDOWS
 from convertkit.storage.output import Output
+from convertkit.storage.source import Source
 from convertkit.storage.staging import Staging, staging_for
+from convertkit.storage.swap import Change, holding, settle
 
 _SYNCS_AT_ONCE = 16
 
@@ -26,7 +29,6 @@ class LocalOutput(Output):
         self._base = path if is_folder else path.parent
         root = PurePosixPath("" if is_folder else path.name)
         super().__init__(target, root, is_folder=is_folder, force=force)
-        self._backups = itertools.count()
         self._must_sync = False
 
     def display(self, relative: PurePosixPath) -> str:
@@ -35,18 +37,31 @@ class LocalOutput(Output):
     def exists(self, relative: PurePosixPath) -> bool:
         return self._path(relative).exists()
 
+    def published(self, relative: PurePosixPath) -> Source:
+        return LocalSource(self._base / relative)
+
+    def _settle(self, relative: PurePosixPath) -> None:
+        path = (self._base / relative).absolute()
+        settle([*reversed(path.parents), path])
+
+    def _may_own(self, relative: PurePosixPath) -> bool:
+        """A folder that is a link may lead to the user's originals, which no output owns."""
+        path = self._path(relative)
+        return not path.is_dir() and real(path.parent).is_relative_to(real(self._base))
+
     def _path(self, relative: PurePosixPath) -> Path:
         return files.any_length(self._base / relative)
 
     def _final(self, relative: PurePosixPath) -> Path:
-        """A link that the user named as the output is followed, and any other is replaced.
+        """A link that the user named as an output of one file is followed. Any other is replaced.
 
-        A dataset's photos may be links to the originals, which must never be written over.
+        A dataset's photos may be links to the originals, which must never be written over, and a
+        linked index has parts of its own beside it.
         """
         path = self._path(relative)
-        if relative == self.root:
+        if relative == self.root and not self._is_several_files:
             return files.any_length(files.resolved(path))
-        return files.any_length(files.resolved(path.parent) / path.name)
+        return path
 
     def _new_staging(self) -> Staging:
         return staging_for(self._final(self.root), is_folder=self.is_folder)
@@ -70,6 +85,9 @@ class LocalOutput(Output):
             staged = self._staged(relative)
             if staged.exists() and staged.samefile(self._final(relative)):
                 del self._files[relative]  # The file must not give way to a link to itself.
+                self._stale.pop(relative, None)
+        for relative in links & self._files.keys():
+            _make_relative(self._staged(relative), real(self._final(relative).parent))
         # Without a sync, a power cut could keep the rename but not the bytes, and lose both files.
         self._must_sync = self.durable and bool(replaced or self._stale)
         if self._must_sync:
@@ -81,62 +99,64 @@ class LocalOutput(Output):
                 shutil.copymode(self._final(relative), self._staged(relative))
 
     def _publish(self, undo: ExitStack | None) -> None:
-        for folder in self._folders():
-            folder.mkdir(parents=True, exist_ok=True)
-        if len(self._files) > 1 or self._stale:
-            with ExitStack() as steps_back:
-                self._swap_all(steps_back)
-                (undo or ExitStack()).push(steps_back.pop_all())
+        if self._is_several_files:
+            self._publish_several(undo)
             return
         for relative in self._files:
-            if undo:
-                self._put(self._staged(relative), self._final(relative), undo, never_absent=True)
-            else:
-                files.replace(self._staged(relative), self._final(relative))
+            final = self._final(relative)
+            final.parent.mkdir(parents=True, exist_ok=True)
+            old = self._spare_copy(final, 0) if undo else None
+            if self._force or os.path.lexists(final):
+                self._refuse_to_replace(relative)
+                files.replace(self._staged(relative), final)
+            elif not files.place_if_absent(self._staged(relative), final):
+                raise self._in_the_way(relative)
+            if undo and old:
+                undo.callback(files.replace, old, final)
+            elif undo:
+                undo.callback(final.unlink, missing_ok=True)
 
-    def _swap_all(self, undo: ExitStack) -> None:
-        """Swap the files while a marker stands in for each index, so that no mix can be read."""
-        for relative in self._indexes:
-            marker = self._staging.path / "marker"
-            marker.write_bytes(INTERRUPTED)
-            if self._must_sync:
-                files.sync(marker)
-            self._put(marker, self._final(relative), undo, never_absent=True)
-        self._sync_folders()
-        for relative in self._stale_in_order:
-            self._put(None, self._path(relative), undo)
-        for relative in self._files:
-            if not self._files[relative]:
-                self._put(self._staged(relative), self._final(relative), undo)
-        self._sync_folders()
-        for relative in filter(self._files.get, self._files):
-            self._put(self._staged(relative), self._final(relative), undo, never_absent=True)
+    def _publish_several(self, undo: ExitStack | None) -> None:
+        home, folder = self._home, self._base / self._home
+        changes = [
+            Change(str(path.relative_to(home)), self._staged(path) if is_new else None, is_index)
+            for is_new, paths in ((False, self._doomed), (True, self._files))
+            for path, is_index in paths.items()
+        ]
+        # Another run may have named the index's own folder, such as sparse/0, as its target.
+        inner = sorted({index.parent for index, marked in self._files.items() if marked} - {home})
+        with ExitStack() as locks:
+            for each in (home, *inner):
+                self._path(each).mkdir(parents=True, exist_ok=True)
+            swap, *_ = [locks.enter_context(holding(self._base / each)) for each in (home, *inner)]
+            self._check()
+            back = [
+                change._replace(new=self._spare_copy(folder / change.path, number))
+                for number, change in enumerate(changes if undo else ())
+            ]
+            swap.run(changes, durable=self._must_sync)
+        if undo:
+            undo.callback(self._swap_back, back)
 
-    def _folders(self) -> set[Path]:
-        return {self._final(relative).parent for relative in self._files}
+    def _swap_back(self, changes: list[Change]) -> None:
+        with self._explained(), holding(self._base / self._home) as swap:
+            swap.run(changes, durable=self._must_sync)
 
-    def _sync_folders(self) -> None:
-        """Keep the renames so far ahead of the next ones, even across a power cut."""
-        if self._must_sync:
-            for folder in self._folders():
-                files.sync(folder)
-
-    def _put(
-        self, new: Path | None, final: Path, undo: ExitStack, *, never_absent: bool = False
-    ) -> None:
-        """Move `new` to `final`, or with None remove `final`, and keep a way back."""
-        if os.path.lexists(final):
-            old = files.any_length(self._staging.path / f"old-{next(self._backups)}")
-            (_duplicate if never_absent else files.replace)(final, old)
-            undo.callback(files.replace, old, final)
-        else:
-            undo.callback(final.unlink, missing_ok=True)
-        if new:
-            files.replace(new, final)
+    def _spare_copy(self, path: Path, number: int) -> Path | None:
+        """A copy of an old file, to put back if a later output of the job fails."""
+        path, spare = files.any_length(path), files.any_length(self._staging.path / f"was-{number}")
+        if not os.path.lexists(path):
+            return None
+        try:
+            os.link(path, spare, follow_symlinks=not path.is_symlink())
+        except (OSError, NotImplementedError):  # FAT and many network drives have no links.
+            shutil.copy2(path, spare, follow_symlinks=False)
+        return spare
 
 
-def _duplicate(path: Path, twin: Path) -> None:
-    try:
-        twin.hardlink_to(path)
-    except OSError:  # FAT and many network drives have no links.
-        shutil.copy2(path, twin)
+def _make_relative(link: Path, folder: Path) -> None:
+    """Respell a link for its final `folder`. An absolute one tells where the user's home is."""
+    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+        target = os.path.relpath(real(link), folder)
+        link.unlink()
+        link.symlink_to(target)

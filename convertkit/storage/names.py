@@ -14,6 +14,9 @@ from convertkit.storage.files import resolved
 INTERRUPTED = b"convertkit was stopped while replacing this output; run the conversion again\n"
 """Replaces an index file while the files that it lists are swapped, so no mix can be read."""
 
+SWAP_FOLDER = ".convertkit-swap"
+"""Exists in an output's folder while its files are swapped, and holds the lock and the journal."""
+
 UNSAYABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 """Characters that no file name can hold. (U+DC80 to U+DCFF stand for bytes that are not UTF-8.)"""
 

@@ -1,6 +1,5 @@
 """Chooses the source or the output for whatever the user gave: a path, URL, bytes or stream."""
 
-import io
 import os
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -10,7 +9,7 @@ from convertkit.limits import Limits
 from convertkit.storage.local import LocalSource, MemorySource, open_path, spooled
 from convertkit.storage.local_output import LocalOutput
 from convertkit.storage.names import as_path
-from convertkit.storage.output import Output, StreamOutput
+from convertkit.storage.output import Output, ScratchOutput, StreamOutput
 from convertkit.storage.source import Source
 from convertkit.storage.wrappers import open_archive
 
@@ -53,7 +52,7 @@ def _archive_member(path: Path, limits: Limits) -> Source | None:
 def open_output(target: Target | None, *, force: bool) -> Output:
     """The output for a path, URL or binary file object, or a scratch one. Enter it before use."""
     if target is None:
-        return StreamOutput(io.BytesIO())
+        return ScratchOutput()
     if not isinstance(target, str | os.PathLike):
         return StreamOutput(target)
     if (path := as_path(target)) is None:

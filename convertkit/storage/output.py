@@ -1,17 +1,20 @@
 """Atomic output: files are staged whole in a hidden folder, then published together."""
 
+import io
 import shutil
 import sys
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, ClassVar, Self
 
-from convertkit.errors import OutputError
+from convertkit.errors import ConvertkitError, InputError, OutputError
 from convertkit.storage import files
 from convertkit.storage.local import LocalSource
 from convertkit.storage.names import INTERRUPTED, as_disks_compare, canonical, safe_on_windows
+from convertkit.storage.ownership import Ownership
 from convertkit.storage.sink import Sink
 from convertkit.storage.source import Source
 from convertkit.storage.staging import Staging, uninterrupted
@@ -34,6 +37,9 @@ class Output(ABC):
         self._files: dict[PurePosixPath, bool] = {}  # each with whether it is an index
         self._indexes: list[PurePosixPath] = []
         self._stale: dict[PurePosixPath, bool] = {}
+        self._ownership = Ownership(root.name)
+        self._watched: dict[PurePosixPath, str | None] = {}  # each index's version, as first seen
+        self._old_indexes: set[PurePosixPath] = set()
 
     @abstractmethod
     def display(self, relative: PurePosixPath) -> str: ...
@@ -47,34 +53,63 @@ class Output(ABC):
 
     @abstractmethod
     def _publish(self, undo: ExitStack | None) -> None:
-        """Put `_files` in place and delete `_stale`, the indexes last. Add a way back to `undo`."""
+        """Put `_files` in place and delete `_doomed`, the indexes last. Give `undo` a way back."""
 
     def _new_staging(self) -> Staging:
         return Staging()
+
+    def _settle(self, relative: PurePosixPath) -> None:  # noqa: B027 (a stream has no folder)
+        """Wait for, or clear up after, another run's swap in a folder on the way to this path."""
+
+    def _may_own(self, relative: PurePosixPath) -> bool:
+        return True
 
     def published(self, relative: PurePosixPath) -> Source:
         return LocalSource(Path(self.display(relative)))
 
     @property
-    def _stale_in_order(self) -> list[PurePosixPath]:
-        """Indexes first, then numbered files from the last, so a rerun can find what is left."""
-        return sorted(self._stale, key=self._stale.__getitem__)[::-1]
+    def _doomed(self) -> dict[PurePosixPath, bool]:
+        """The old files that have no successor."""
+        written = {as_disks_compare(str(path)) for path in self._files}
+        stale = self._stale.items()
+        return {path: index for path, index in stale if as_disks_compare(str(path)) not in written}
 
     @property
-    def _files_in_order(self) -> list[PurePosixPath]:
-        return sorted(self._files, key=self._files.__getitem__)
+    def _is_several_files(self) -> bool:
+        return len(self._files) > 1 or bool(self._doomed)
+
+    @property
+    def _home(self) -> PurePosixPath:
+        """The output's folder, whether or not it existed when the job began."""
+        paths = (*self._files, *self._stale)
+        return self.root if all(self.root in path.parents for path in paths) else self.root.parent
 
     def _was_interrupted(self) -> bool:
-        """Whether the target is what a killed job left, which a rerun may replace unasked."""
+        """Whether an index is a marker that no journal explains, which may be replaced unasked."""
         indexes = map(self.published, {self.root, *self._indexes})
-        return any(index.exists() and index.head == INTERRUPTED for index in indexes)
+        with suppress(InputError):
+            return any(index.exists() and index.head == INTERRUPTED for index in indexes)
+        return False
 
     def __enter__(self) -> Self:
         with self._explained():
+            self._settle(self.root)
             if not self.is_folder:
                 self._refuse_to_replace(self.root)
+            if self._force:
+                self._watch_target()
             self._staging = self._new_staging()
         return self
+
+    def _watch_target(self) -> None:
+        """A job in place loads its tiles as it goes, so their index is watched from the start."""
+        if not self.is_folder:
+            self._watched[self.root] = self._version(self.root)
+            return
+        with suppress(InputError):
+            for name in self.published(self.root).names():
+                if name.endswith(".json"):
+                    self._watched[self.root / name] = self._version(self.root / name)
 
     def __exit__(self, *_exception: object) -> None:
         self._staging.discard()
@@ -104,8 +139,27 @@ class Output(ABC):
             path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
+    def watch(self, index: PurePosixPath) -> None:
+        """Note the state of an old index, to tell later whether another run has replaced it."""
+        with self._explained():
+            self._settle(index)
+            if self._watched.setdefault(index, self._version(index)) is not None:
+                self._old_indexes.add(index)
+
+    def _version(self, relative: PurePosixPath) -> str | None:
+        with suppress(InputError):  # Another run may be moving it this instant.
+            return self.published(relative).version if self.exists(relative) else None
+        return None
+
+    def insist_on_claims(self) -> None:
+        self._ownership.is_listed = True
+
+    def claim(self, relative: PurePosixPath) -> None:
+        self._ownership.claim(relative)
+
     def remove(self, relative: PurePosixPath, *, index: bool) -> None:
-        if self.exists(relative):
+        if self.exists(relative) and self._may_own(relative):
+            self.claim(relative)
             self._stale[relative] = index
 
     def restart(self) -> None:
@@ -114,6 +168,7 @@ class Output(ABC):
         self._files.clear()
         self._indexes.clear()
         self._stale.clear()
+        self._ownership = Ownership(self.root.name)
 
     def staged_source(self) -> Source:
         """The output as a reader would find it, before it is published."""
@@ -140,7 +195,32 @@ class Output(ABC):
 
     def _refuse_to_replace(self, relative: PurePosixPath) -> None:
         if not self._force and self.exists(relative) and not self._was_interrupted():
-            raise OutputError("already exists; add --force to replace it", self.display(relative))
+            raise self._in_the_way(relative)
+
+    def _in_the_way(self, relative: PurePosixPath) -> OutputError:
+        return OutputError("already exists; add --force to replace it", self.display(relative))
+
+    def _check(self) -> None:
+        """Refuse to publish over anything but the output that was there when the job began."""
+        for relative in (*self._files, *self._stale):
+            self._refuse_to_replace(relative)
+        if self._is_several_files:
+            for index in self._watched.keys() & {*self._indexes, *self._old_indexes}:
+                if self._version(index) != self._watched[index]:
+                    cause = "another run replaced it while this one worked, and its output was kept"
+                    raise OutputError(f"not written: {cause}", self.display(index))
+        # With no index, as for pictures, each file is an output that the user named.
+        if not (self._indexes and self._is_several_files) or self._was_interrupted():
+            return
+        has_old_index = bool(self._old_indexes) or any(map(self.exists, self._indexes))
+        for relative in (each for each, is_index in self._files.items() if not is_index):
+            is_covered = self._ownership.covers(relative, has_old_index=has_old_index)
+            if not (is_covered and self._may_own(relative)) and self.exists(relative):
+                raise OutputError(
+                    f"is in the way, and is no part of an old {self.display(self._indexes[0])}, so "
+                    "--force does not replace it; move it away, or write to another folder",
+                    self.display(relative),
+                )
 
 
 class StreamOutput(Output):
@@ -168,6 +248,22 @@ class StreamOutput(Output):
             shutil.copyfileobj(file, self._stream)
 
 
+class ScratchOutput(StreamOutput):
+    """A file that is written only to be read back, such as the scene that a page embeds."""
+
+    def __init__(self) -> None:
+        super().__init__(io.BytesIO())
+
+    def __exit__(self, *exception: object) -> None:
+        super().__exit__(*exception)
+        error = exception[1]
+        if isinstance(error, ConvertkitError) and error.file == self.name:
+            error.file = None  # The user knows no such file, so the real output is named instead.
+            if isinstance(error.__cause__, OSError):
+                error.file = tempfile.gettempdir()
+                error.message += "; this is the folder for temporary files, which TMPDIR sets"
+
+
 def commit_together(outputs: Sequence[Output]) -> None:
     """Publish all of `outputs`, or none of them.
 
@@ -180,8 +276,7 @@ def commit_together(outputs: Sequence[Output]) -> None:
     _refuse_shared_names(places)
     for output in ordered:
         with output._explained():
-            for relative in (*output._files, *output._stale):
-                output._refuse_to_replace(relative)  # It may have appeared since it was staged.
+            output._check()
             output._prepare(alone=len(ordered) == 1)
     with ExitStack() as undo:
         with uninterrupted():

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, Protocol
 
+from convertkit.errors import InputError
 from convertkit.storage.files import create
 from convertkit.storage.names import inside_folder
 from convertkit.storage.source import Source
@@ -20,6 +23,9 @@ class Destination(Protocol):
     def exists(self, relative: PurePosixPath) -> bool: ...
     def published(self, relative: PurePosixPath) -> Source: ...
     def stage(self, relative: PurePosixPath, *, index: bool) -> Path: ...
+    def watch(self, index: PurePosixPath) -> None: ...
+    def insist_on_claims(self) -> None: ...
+    def claim(self, relative: PurePosixPath) -> None: ...
     def remove(self, relative: PurePosixPath, *, index: bool) -> None: ...
 
 
@@ -63,11 +69,16 @@ class Sink:
 
     def child(self, relative: str, *, index: bool = False) -> Sink:
         """A file or folder inside this one, which is then a folder."""
-        return Sink(self._output, self._relative / inside_folder(relative), index=index)
+        return self._at(self._relative / inside_folder(relative), index)
 
     def sibling(self, relative: str, *, index: bool = False) -> Sink:
         """A file or folder beside this one."""
-        return Sink(self._output, self._relative.parent / inside_folder(relative), index=index)
+        return self._at(self._relative.parent / inside_folder(relative), index)
+
+    def _at(self, relative: PurePosixPath, index: bool) -> Sink:
+        if index:
+            self._output.watch(relative)
+        return Sink(self._output, relative, index=index)
 
     def exists(self) -> bool:
         """Whether the target holds such a file from before this job."""
@@ -77,8 +88,28 @@ class Sink:
         """The file of this name from before this job, if it `exists`, such as an old index."""
         return self._output.published(self._relative)
 
+    def replaces(self, listed: Callable[[Source], Iterable[str]]) -> None:
+        """Say which files belong to the old output whose index has this name, if there is one.
+
+        `listed` reads the old index and gives their paths from its folder. Each is written anew
+        or deleted, and any other file that is in the new output's way is refused, even with
+        --force. If `listed` raises an `InputError`, the files that it gave until then count.
+        """
+        if self._index:
+            self._output.insist_on_claims()
+        if self.exists():
+            with suppress(InputError):
+                (old := self.old()).refuse_if_interrupted()
+                for path in listed(old):
+                    with suppress(InputError):  # No output owns a file outside its folder.
+                        self.sibling(path).remove()
+
+    def claim(self) -> None:
+        """Let the old file of this name be written over, as a part of the old output."""
+        self._output.claim(self._relative)
+
     def remove(self) -> None:
-        """Delete the old file of this name, if there is one, as the new output goes into place.
+        """Delete the old file of this name as the new output goes into place, unless rewritten.
 
         Call it only for a file that belongs to the output being replaced, as one that its index
         lists does. A name that merely fits a pattern may be the user's own file.

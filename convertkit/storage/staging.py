@@ -3,10 +3,11 @@
 import atexit
 import errno
 import os
+import re
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
@@ -22,8 +23,10 @@ else:
     import fcntl
 
 _SCRATCH_SLOTS = 1024
+_RIVAL_SLOTS = 8
 _LOCK_NAME = "lock"
 _LONGEST_STAGING_NAME = 100
+_STAGING_NAME = re.compile(r"\..*\.[0-9a-f]{8}\.partial(-\d)?")
 
 
 class _Gate:
@@ -104,10 +107,23 @@ def staging_for(target: Path, *, is_folder: bool) -> Staging:
         raise FileNotFoundError(errno.ENOENT, "No such drive or network share")
     nearest, *higher = candidates
     with uninterrupted():
-        for leftover in filter(os.path.lexists, higher):
-            if claimed := _claim(leftover):
-                claimed._remove()
-        return _claim(nearest) or Staging(_unique(nearest))
+        # A job that finds the name taken by a live one takes the next of a few numbered names.
+        rivals = [nearest.with_name(f"{nearest.name}-{slot}") for slot in range(1, _RIVAL_SLOTS)]
+        _clear(filter(os.path.lexists, [*higher, *rivals]))
+        claimed = next(filter(None, map(_claim, [nearest, *rivals])), None)
+        return claimed or Staging(_unique(nearest))
+
+
+def clear_abandoned(folder: Path) -> None:
+    """Remove what killed jobs had staged in `folder`."""
+    with uninterrupted():
+        entries = files.any_length(folder, room=_LONGEST_STAGING_NAME).iterdir()
+        _clear([path for path in entries if _STAGING_NAME.fullmatch(path.name)])
+
+
+def _clear(paths: Iterable[Path]) -> None:
+    for claimed in filter(None, map(_claim, paths)):
+        claimed._remove()
 
 
 def scratch_file(owner: object, basename: str) -> Path:
@@ -148,6 +164,9 @@ def _unique(start: Path) -> Path:
 def _claim(path: Path) -> Staging | None:
     """Lock and empty the folder at `path`; None if a live job has it, or locks do not work."""
     try:
+        # Earlier releases kept old files here during a swap, so this may be a scene's only copy.
+        if (path / "old-0").exists():
+            return None
         path.mkdir(mode=0o700, exist_ok=True)
         lock = _lock(path)
     except OSError:

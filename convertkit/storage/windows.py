@@ -83,11 +83,11 @@ def _delete_once_closed(file: Path) -> None:
 
 
 def lock(path: Path) -> int:
-    """Lock the file at `path` until the descriptor is closed, or raise PermissionError."""
+    """Lock the file at `path` until the descriptor is closed, or raise BlockingIOError."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT)
     try:
         msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-    except OSError:
+    except OSError as error:
         os.close(descriptor)
-        raise
+        raise BlockingIOError from error
     return descriptor

@@ -2,24 +2,37 @@
 
 import errno
 import itertools
+import multiprocessing
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import convertkit
-from convertkit import InputError, OutputError
+from convertkit import OutputError
+from convertkit.storage import files
+from convertkit.storage.local_output import LocalOutput
 from tests.storage.folders import clip, contents
 from tests.support.cameras import random_cameras
 from tests.support.clouds import assert_identical, random_cloud
 from tests.support.outside import ROOT
+from tests.support.trees import tile_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and resource limits")
+
+
+def tree(levels, seed):
+    clouds = {level: random_cloud(20 >> level, 0, seed=seed) for level in range(levels)}
+    return convertkit.TiledScene(root=tile_of(clouds), level_count=levels)
+
 
 # By what is written: what is then opened, and the model for a seed.
 OUTPUTS = {
@@ -30,8 +43,14 @@ OUTPUTS = {
     "a.gltf": ("a.gltf", lambda seed: random_cloud(seed=seed)),
     "f%d.splat": ("", lambda seed: clip(4 - seed, seed)),
     "transforms.json": ("transforms.json", lambda seed: random_cameras(seed=seed)),
+    "tileset.json": ("tileset.json", lambda seed: tree(2 - seed, seed)),
     "colmap": ("colmap", lambda seed: random_cameras(seed=seed)),
 }
+
+
+# The swap knows no formats, so these stand for its shapes: one file, a flat folder and nested ones.
+SWAPS = ["a.ply", "a.gltf", "tileset.json", "colmap"]
+HIDDEN = r"\.partial|\.convertkit-swap"
 
 
 def write(name, folder, seed):
@@ -40,7 +59,7 @@ def write(name, folder, seed):
 
 
 def visible(folder):
-    return {name: data for name, data in contents(folder).items() if ".partial" not in name}
+    return {name: data for name, data in contents(folder).items() if not re.search(HIDDEN, name)}
 
 
 @pytest.fixture(params=OUTPUTS)
@@ -65,41 +84,102 @@ def in_a_child(work):
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
-def failing_at(step, failure, name, folder):
-    """Write, and call `failure` in place of that one of the calls that change the disk."""
+def failing_at(step, failure, folder, work):
+    """Do `work`, and call `failure` in place of that one of the calls that change the disk."""
     steps = itertools.count()
 
     def hook(event, arguments):
-        changes = event in ("os.rename", "os.remove", "os.link", "os.mkdir")
+        changes = event in ("os.rename", "os.remove", "os.link", "os.mkdir", "os.rmdir")
         changes |= event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
         if changes and str(folder) in str(arguments[0]) and next(steps) == step:
             failure()
 
     sys.addaudithook(hook)
-    write(name, folder, 1)
+    work()
 
 
-def test_a_kill_at_any_step_leaves_no_mix_that_reads_and_a_rerun_repairs_it(replacing):
-    name, folder, old, new = replacing
+def kill():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def check_every_kill(folder, work, opened, old, new):
+    """After a kill at each step of `work`, both a read and a rerun find one whole output."""
+    pristine, copy = folder.with_name("pristine"), folder.with_name("copy")
+    shutil.copytree(folder, pristine)
+    outcomes = []
     for step in itertools.count():
-        kill = lambda: os.kill(os.getpid(), signal.SIGKILL)  # noqa: E731
-        status = in_a_child(lambda: failing_at(step, kill, name, folder))  # noqa: B023
-        if status == 0:
+        if (status := in_a_child(partial(failing_at, step, kill, folder, work))) == 0:
             break
         assert status == -signal.SIGKILL
-        if visible(folder) not in (old, new):
-            assert len(new) > 1
-            with pytest.raises(InputError, match="run the conversion again"):
-                convertkit.read(folder / OUTPUTS[name][0])
-        write(name, folder, 1)
-        assert contents(folder) == new
-        shutil.rmtree(folder)
-        write(name, folder, 0)
+        was_swapping = any(folder.rglob(".convertkit-swap"))
+        convertkit.info(shutil.copytree(folder, copy) / opened)
+        found = contents(copy) if was_swapping else visible(copy)
+        outcomes.append([old, new].index(found))
+        if found == old:
+            work()
+            assert contents(folder) == new
+        for each in (copy, folder):
+            shutil.rmtree(each)
+        shutil.copytree(pristine, folder)
+    assert contents(folder) == new
+    assert outcomes == sorted(outcomes)
     assert step >= 3
 
 
+@pytest.mark.parametrize("replacing", SWAPS, indirect=True)
+def test_a_kill_at_any_step_leaves_the_old_output_or_the_new(replacing):
+    name, folder, old, new = replacing
+    check_every_kill(folder, partial(write, name, folder, 1), OUTPUTS[name][0], old, new)
+
+
+def test_a_kill_at_any_step_of_an_edit_in_place_loses_nothing(tmp_path):
+    name = "tileset.json"
+
+    def edit(folder):
+        edits = [("translate", "1,0,0")]
+        convertkit.convert(folder, folder / name, edits=edits, force=True, threads=1)
+
+    write(name, folder := tmp_path / "scene", 0)
+    edit(edited := shutil.copytree(folder, tmp_path / "edited"))
+    assert contents(edited) != contents(folder)
+    check_every_kill(folder, partial(edit, folder), "", contents(folder), contents(edited))
+
+
+@pytest.mark.parametrize("force", [False, True])
+@pytest.mark.parametrize("name", ["a.ply", "meta.json", "tileset.json"])
+def test_of_two_racing_writers_one_wins_whole(name, force, tmp_path):
+    for seed in (0, 1):
+        write(name, tmp_path / str(seed), seed)
+    (folder := tmp_path / "out").mkdir()
+    if force:
+        write(name, folder, 0)
+    processes = multiprocessing.get_context("fork")
+    both_ready = processes.Barrier(2)
+
+    def race(seed):
+        """Each has passed every check when the other has, and then dawdles over each rename."""
+        prepare, replace = LocalOutput._prepare, files.replace
+        LocalOutput._prepare = lambda *each, **rest: (prepare(*each, **rest), both_ready.wait(60))
+        files.replace = lambda *paths: (time.sleep(0.002), replace(*paths))
+        with suppress(OutputError):
+            convertkit.write(OUTPUTS[name][1](seed), folder / name, force=force, threads=1)
+            os._exit(0)
+        os._exit(3)
+
+    racers = [processes.Process(target=race, args=[seed]) for seed in (0, 1)]
+    for act in ("start", "join"):
+        for racer in racers:
+            getattr(racer, act)()
+    statuses = [racer.exitcode for racer in racers]
+    assert sorted(statuses) == ([0, 0] if force and name == "a.ply" else [0, 3])
+    assert contents(folder) in [contents(tmp_path / str(n)) for n in (0, 1) if statuses[n] == 0]
+
+
+@pytest.mark.parametrize("replacing", SWAPS, indirect=True)
 def test_a_full_disk_at_any_step_leaves_the_old_output(replacing):
     name, folder, old, new = replacing
+
+    replace = partial(write, name, folder, 1)
 
     def full():
         (folder.parent / f"failed-{step}").touch()
@@ -107,7 +187,7 @@ def test_a_full_disk_at_any_step_leaves_the_old_output(replacing):
 
     statuses = []
     for step in itertools.count():
-        statuses.append(in_a_child(lambda: failing_at(step, full, name, folder)))  # noqa: B023
+        statuses.append(in_a_child(lambda: failing_at(step, full, folder, replace)))  # noqa: B023
         assert visible(folder) == {0: new, 1: old}[statuses[-1]]
         if not (folder.parent / f"failed-{step}").exists():
             break  # The write has fewer steps than this.

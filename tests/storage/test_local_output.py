@@ -1,6 +1,7 @@
 """Replacing files on this machine: syncs, links, mapped inputs, and the rules of Windows."""
 
 import gc
+import itertools
 import os
 import sys
 
@@ -43,9 +44,12 @@ def test_an_index_reaches_the_disk_after_the_files_that_it_lists(steps, tmp_path
     convertkit.write(clip(1), tmp_path / "f%d.ply")
     steps.clear()
     convertkit.write(clip(1, seed=1), tmp_path / "f%d.ply", force=True)
-    assert sorted(steps[:3]) == ["sync f0.ply", "sync frames.json", "sync marker"]
-    barrier = "sync folder"
-    assert steps[3:] == ["place marker", barrier, "place f0.ply", barrier, "place frames.json"]
+    assert sorted(steps[:2]) == ["sync f0.ply", "sync frames.json"]
+    draft, barrier = ["sync draft", "place draft"], "sync folder"  # the journal, then the marker
+    assert [step for step, _ in itertools.groupby(steps[2:])] == [
+        *(*draft, barrier, *draft, barrier),
+        *("place f0.ply", barrier, "place frames.json", barrier),
+    ]
 
 
 def test_a_sync_keeps_a_last_byte_that_ends_a_text_file_on_windows(tmp_path):
@@ -78,10 +82,19 @@ def test_a_link_inside_an_output_is_replaced_and_its_photo_is_untouched(tmp_path
 def test_a_photo_is_not_replaced_by_a_link_to_itself(tmp_path):
     (photo := tmp_path / "photo.jpg").write_bytes(b"original")
     with open_output(tmp_path, force=True) as output:
+        output.sink.child("photo.jpg").claim()
         link(output.sink.child("photo.jpg").local_path(), photo)
         output.sink.child("index", index=True).write(b"new")
         output.commit()
     assert contents(tmp_path) == {"photo.jpg": b"original", "index": b"new"}
+
+
+def test_a_link_is_published_relative_to_its_folder(tmp_path):
+    (photo := tmp_path / "photo.jpg").write_bytes(b"original")
+    with open_output(f"{tmp_path}/out/", force=False) as output:
+        link(output.sink.child("images/a.jpg").local_path(), photo)
+        output.commit()
+    assert (tmp_path / "out/images/a.jpg").readlink().as_posix() == "../../photo.jpg"
 
 
 @pytest.mark.parametrize("name", ["a.ply", "a.splat", "a.gltf", "è 点.ply"])

@@ -3,7 +3,7 @@
 import glob
 import posixpath
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,11 +13,13 @@ import fsspec
 from convertkit.errors import ConvertkitError, InputError, MissingExtraError
 from convertkit.limits import Limits
 from convertkit.storage.copies import copy_within_limits
-from convertkit.storage.names import inside_folder, shown, without_logins
+from convertkit.storage.names import INTERRUPTED, inside_folder, shown, without_logins
 from convertkit.storage.remote.ranged import RangedSource
+from convertkit.storage.remote.store_swap import StoreSwap
 from convertkit.storage.source import GlobSource, Source
 
 _DOWNLOAD_STEP = 32 << 20
+_DEEPEST_INDEX = 3  # as in sparse/0/cameras.bin
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,19 @@ class StoreSource(RangedSource):
     def version(self) -> str:
         keys = ("ETag", "etag", "mtime", "modify", "created")
         return f"{self.size} {next((self._facts[key] for key in keys if key in self._facts), '')}"
+
+    def refuse_if_interrupted(self) -> None:
+        """A swap is looked for only once its marker is met, since each look is a request."""
+        if self.head == INTERRUPTED:
+            folder = self._place
+            for _ in range(_DEEPEST_INDEX):
+                folder = folder.parent
+                with suppress(InputError), explained(self.name, InputError):  # We may only read.
+                    StoreSwap(folder.system, folder.path).settle()
+            self._place.system.invalidate_cache()
+            del self.head, self._facts
+            self._first_bytes = self._copy = None
+        super().refuse_if_interrupted()
 
     def _fetch(self, start: int, end: int) -> bytes:
         with explained(self.name, InputError):

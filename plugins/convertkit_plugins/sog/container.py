@@ -10,7 +10,7 @@ from typing import Any
 
 from convertkit import InputError, Limits
 from convertkit.codecs.typed_json import parse_json
-from convertkit.plugin import INTERRUPTED, Sink, Source
+from convertkit.plugin import Sink, Source
 from convertkit_plugins.sog import INDEX_NAMES
 
 MOST_BUNDLE_BYTES = (1 << 31) - 1
@@ -32,14 +32,12 @@ class Files(ABC):
 
     def json(self, name: str, limits: Limits) -> Any:
         limits.check("header_bytes", self.size(name))
-        data = self.read(name)
-        if data == INTERRUPTED:
-            raise InputError(data.decode().strip())
-        return parse_json(data, limits)
+        return parse_json(self.read(name), limits)
 
 
 class Folder(Files):
     def __init__(self, folder: Source, index: Source) -> None:
+        index.refuse_if_interrupted()
         self._folder, self._index = folder, index
         self.index = index.basename
 

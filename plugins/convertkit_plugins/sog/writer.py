@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit import InputError, Limits, Report, UnsupportedError, UsageError
+from convertkit import Limits, Report, UnsupportedError, UsageError
 from convertkit.codecs.codebook import ENTRIES
 from convertkit.model import GaussianCloud
-from convertkit.plugin import INTERRUPTED, Context, Sink
+from convertkit.plugin import Context, Sink, Source
 from convertkit.runtime import task
 from convertkit_plugins.sog import LEVELS, MOST_ENTRIES
 from convertkit_plugins.sog.blind import declared_fields, encode_columns
@@ -26,7 +26,7 @@ from convertkit_plugins.sog.resaving import preserve_splats
 from convertkit_plugins.sog.splats import SplatEncoder, Splats
 
 _PALETTE_FILES = ["shN_centroids.webp", "shN_labels.webp"]
-_BLIND_FILE = r"blind_\d+\.webp"
+_USUAL_NAME = r"(means_[lu]|scales|quats|sh0|shN_centroids|shN_labels|blind_\d+)\.webp"
 _WORTH_A_LOSS = 0.93
 """Splats from a SOG are quantised again only if that leaves less than this share of the bytes."""
 
@@ -173,21 +173,14 @@ def _numbers(codebook: NDArray[np.float32]) -> list[float]:
 
 
 def _write_folder(index: Sink, meta: bytes, images: dict[str, bytes], limits: Limits) -> None:
+    index.replaces(partial(_own_images, limits=limits))
     for name, data in images.items():
         index.sibling(name).write(data)
-    if index.exists():
-        for name in _own_files(index, limits) - set(images):
-            index.sibling(name).remove()
     index.write(meta)
 
 
-def _own_files(index: Sink, limits: Limits) -> set[str]:
-    """The images that the index about to be replaced lists, under names that we give."""
-    if index.old().head == INTERRUPTED:  # We were stopped here, so the palette's images are ours.
-        return set(_PALETTE_FILES)
-    try:
-        old = read_meta(index.old().json(limits), index.basename, limits)
-        names = {*old.images.values(), *(field.file for field in declared_fields(old))}
-    except InputError:
-        return set()
-    return {name for name in names if name in _PALETTE_FILES or re.fullmatch(_BLIND_FILE, name)}
+def _own_images(index: Source, limits: Limits) -> list[str]:
+    """The images beside an old index that it lists under the format's usual names."""
+    old = read_meta(index.json(limits), index.basename, limits)
+    names = [*old.images.values(), *(field.file for field in declared_fields(old))]
+    return [name for name in names if re.fullmatch(_USUAL_NAME, name)]

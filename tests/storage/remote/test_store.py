@@ -12,6 +12,8 @@ from convertkit import InputError, MissingExtraError, OutputError
 from convertkit.storage.names import INTERRUPTED
 from convertkit.storage.opening import open_output, open_source
 from convertkit.storage.output import commit_together
+from convertkit.storage.remote import store_swap
+from convertkit.storage.remote.store_swap import Journal, StoreSwap
 from tests.storage.folders import clip, contents
 from tests.storage.s3 import new_bucket, s3_server, stored
 from tests.support.clouds import assert_identical, random_cloud
@@ -85,16 +87,20 @@ def test_a_file_system_with_real_folders(tmp_path):
     assert contents(tmp_path / "url") == contents(tmp_path / "path")
 
 
-def test_a_failure_at_any_step_leaves_the_old_output_or_none_that_reads(s3, bucket, monkeypatch):
+def test_a_failure_at_any_step_leaves_the_old_output_or_the_new(s3, bucket, monkeypatch):
+    monkeypatch.setattr(store_swap, "LEASE_SECONDS", 0)
     target, system = f"{bucket}/f%d.ply", fsspec.filesystem("s3")
     convertkit.write(clip(2, seed=1), target)
     old, outcomes = stored(s3, bucket), []
+    convertkit.write(clip(1), target, force=True)
+    new = stored(s3, bucket)
+    convertkit.write(clip(2, seed=1), target, force=True)
 
     def failing(call, calls, step):
-        def maybe(*arguments):
+        def maybe(*arguments, **keywords):
             if next(calls) == step:
                 raise ConnectionResetError(104, "Connection reset by peer")
-            return call(*arguments)
+            return call(*arguments, **keywords)
 
         return maybe
 
@@ -111,13 +117,32 @@ def test_a_failure_at_any_step_leaves_the_old_output_or_none_that_reads(s3, buck
         if stored(s3, bucket) == old:
             outcomes.append("old")
             continue
-        outcomes.append("marked")
-        assert stored(s3, bucket)["frames.json"] == INTERRUPTED
-        with pytest.raises(InputError, match="run the conversion again"):
-            convertkit.read(bucket)
-        convertkit.write(clip(2, seed=1), target)
-        assert stored(s3, bucket) == old
-    assert outcomes == ["old"] * 3 + ["marked"] * 3
+        outcomes.append("new")
+        if stored(s3, bucket)["frames.json"] == INTERRUPTED:
+            assert len(convertkit.read(bucket)) == 1
+        else:
+            with open_output(target, force=True):
+                pass
+        assert stored(s3, bucket) == new
+        convertkit.write(clip(2, seed=1), target, force=True)
+    assert outcomes == ["old"] * 3 + ["new"] * 5
+
+
+def test_of_two_writers_that_overlap_the_first_to_finish_wins(s3, bucket):
+    convertkit.write(clip(1), f"{bucket}/f%d.ply")
+    with open_output(f"{bucket}/frames.json", force=True) as slower:
+        slower.sink.write(b"{}")
+        slower.sink.sibling("f0.ply").write(b"slower")
+        convertkit.write(clip(2, seed=1), f"{bucket}/f%d.ply", force=True)
+        winner = stored(s3, bucket)
+        with pytest.raises(OutputError, match="another run"):
+            slower.commit()
+    assert stored(s3, bucket) == winner
+
+
+def test_the_journal_is_a_lock(s3, bucket):
+    swap, journal = StoreSwap(s3, bucket), Journal("uploads", [], [], [])
+    assert [swap.begin(journal), swap.begin(journal)] == [True, False]
 
 
 def test_a_missing_key_that_the_store_answers_with_403_is_absent(bucket, monkeypatch):
