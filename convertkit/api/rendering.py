@@ -65,10 +65,6 @@ def render(
             view = view.fitted_into(pixels)
         if callable(renderer):
             picture = _drawn_by(renderer, cloud, view, color)
-        elif renderer is None:
-            from convertkit.rendering import render_rgba
-
-            picture = render_rgba(cloud, view, color)
         else:
             seconds = drawing_seconds(len(cloud), view.size[0] * view.size[1])
             scene = (renderer or scope.devices.renderer(seconds)).load(cloud)

@@ -6,6 +6,7 @@ from convertkit.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from convertkit.rendering.around import inside_views
+    from convertkit.rendering.fallback import with_fallback
     from convertkit.rendering.fitting import (
         FIELDS,
         LEAST_SHOWN,
@@ -15,9 +16,10 @@ if TYPE_CHECKING:
         Refitted,
         Tie,
         check_fit,
+        with_fitted,
     )
     from convertkit.rendering.framing import Framing
-    from convertkit.rendering.rasterizer import project_cloud, render, render_rgba
+    from convertkit.rendering.rasterizer import CPU, project_cloud, render, render_rgba
     from convertkit.rendering.renderer import (
         DeviceError,
         Picture,
@@ -33,11 +35,12 @@ else:
     __getattr__ = lazy_attributes(
         __name__,
         {
+            "convertkit.rendering.fallback": "with_fallback",
             "convertkit.rendering.fitting": (
-                "FIELDS LEAST_SHOWN Adam Gradients Loss Refitted Tie check_fit"
+                "FIELDS LEAST_SHOWN Adam Gradients Loss Refitted Tie check_fit with_fitted"
             ),
             "convertkit.rendering.framing": "Framing",
-            "convertkit.rendering.rasterizer": "project_cloud render render_rgba",
+            "convertkit.rendering.rasterizer": "CPU project_cloud render render_rgba",
             "convertkit.rendering.renderer": (
                 "DeviceError Picture Renderer Scene Target Weights drawing_seconds"
             ),
@@ -48,6 +51,7 @@ else:
     )
 
 __all__ = [
+    "CPU",
     "FIELDS",
     "LEAST_SHOWN",
     "LENSES",
@@ -72,4 +76,6 @@ __all__ = [
     "render",
     "render_rgba",
     "standard_views",
+    "with_fallback",
+    "with_fitted",
 ]

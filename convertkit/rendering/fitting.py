@@ -119,3 +119,12 @@ def check_fit(
         rows = len(ties[name].table) if name in ties else len(cloud)
         if np.shape(rate) not in ((), (rows,)):
             raise UsageError(f"the rate of {name} must be one number, or {rows:,} of them")
+
+
+def with_fitted(cloud: GaussianCloud, fields: Mapping[str, Floats]) -> GaussianCloud:
+    """`cloud` with new values for some fields, but with its opacities above 1. For renderers."""
+    fitted = cloud.replace(**fields)
+    if cloud.linear_alphas is None or "opacity_logits" not in fields:
+        return fitted
+    kept = (cloud.linear_alphas > 1) | (fitted.opacity_logits == cloud.opacity_logits)
+    return fitted.replace(linear_alphas=np.where(kept, cloud.linear_alphas, fitted.alphas))

@@ -124,7 +124,7 @@ class Scene(ABC):
 
 
 class Renderer(Protocol):
-    """A way to draw scenes. `convertkit.testing.RendererTests` checks one."""
+    """A way to draw scenes. `convertkit.testing.RendererConformance` checks one."""
 
     @property
     def device(self) -> str:

@@ -43,11 +43,16 @@ def writes(dtype: DTypeLike, ndim: int, *, strided: bool = False) -> Any:
     return Array(np.dtype(dtype), ndim, strided, writable=True)
 
 
-def kernel(*arguments: Any, fastmath: bool | set[str] = False) -> Callable[[Function], Function]:
-    """Declare a function as a kernel that takes arguments of these types."""
+def kernel(
+    *arguments: Any, fastmath: bool | set[str] = False, wide: bool = False
+) -> Callable[[Function], Function]:
+    """Declare a function as a kernel that takes arguments of these types.
+
+    A `wide` kernel uses AVX-512 where the CPU has it, which suits one that is written in `lanes`.
+    """
 
     def declare(function: Function) -> Function:
-        return cast(Function, Kernel(function, arguments, fastmath))
+        return cast(Function, Kernel(function, arguments, fastmath, wide))
 
     return declare
 

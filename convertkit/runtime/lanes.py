@@ -1,6 +1,7 @@
 """Sixteen float32 values as one, for kernels.
 
-LLVM lowers these to whatever the CPU has: two AVX2 registers, or four of SSE or NEON.
+LLVM lowers these to whatever the CPU has: two AVX2 registers, four of SSE or NEON, or, in a `wide`
+kernel, one of AVX-512.
 `+`, `-`, `*` and `/` work lane by lane, and a plain number stands for sixteen copies of itself.
 Except for `aligned`, the functions exist only inside kernels; `native.intrinsics` defines them.
 """
@@ -53,6 +54,18 @@ def exp2(exponent: Lanes) -> Lanes:
     """2 to a power between −125 and 125; any other gives nonsense."""
 
 
+def log2(values: Lanes) -> Lanes:
+    """The logarithm to base 2 of positive, normal numbers; any other gives nonsense."""
+
+
+def lesser(left: Lanes, right: Lanes) -> Lanes:
+    """The lesser of each pair; `left` where either is NaN."""
+
+
+def greater(left: Lanes, right: Lanes) -> Lanes:
+    """The greater of each pair; `left` where either is NaN."""
+
+
 def sqrt(values: Lanes) -> Lanes:
     """The square root of each lane."""
 
@@ -71,6 +84,14 @@ def least(values: Lanes) -> Any:
 
 def total(values: Lanes) -> Any:
     """The sum of the sixteen values."""
+
+
+def totals(values: tuple[Lanes, ...]) -> Lanes:
+    """Lane i is the `total` of `values[i]`, or 0 past the last. It is faster than each alone."""
+
+
+def transpose(source: NDArray[np.float32], start: Any, out: NDArray[np.float32], at: Any) -> None:
+    """Copy the 16×16 values from `source.flat[start]` on to `out.flat[at]`, rows as columns."""
 
 
 def lowest_bit(bits: Any) -> Any:

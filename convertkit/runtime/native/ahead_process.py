@@ -18,7 +18,7 @@ def compile_kernels(skipped: str, modules: Sequence[str]) -> None:
     # The longest go first. They save the job most, and it gets through the short ones by itself.
     for kernel in sorted(kernels, key=source_length, reverse=True):
         if kernel.__name__ != skipped:
-            kernel.machine_code([this_cpu()])
+            kernel.machine_code([this_cpu(kernel.wide)])
 
 
 def _end_with_the_job() -> None:

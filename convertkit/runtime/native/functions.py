@@ -64,12 +64,16 @@ class Kernel(Helper):
     """A function that Python calls. Its machine code is found or compiled at the first call."""
 
     def __init__(
-        self, function: Callable[..., Any], arguments: tuple[Any, ...], fastmath: bool | set[str]
+        self,
+        function: Callable[..., Any],
+        arguments: tuple[Any, ...],
+        fastmath: bool | set[str],
+        wide: bool = False,
     ) -> None:
         if not all(isinstance(kind, Array | Scalar) for kind in arguments):
             raise TypeError("a kernel's arguments are reads(...), writes(...), INT, FLOAT or BOOL")
         super().__init__(function)
-        self.arguments, self.fastmath = arguments, fastmath
+        self.arguments, self.fastmath, self.wide = arguments, fastmath, wide
         self.settings = arguments, fastmath if isinstance(fastmath, bool) else sorted(fastmath)
         self._run: Callable[..., Any] | None = None
 
@@ -108,7 +112,7 @@ class Kernel(Helper):
     def _load(self) -> Any:
         """The kernel as machine code that runs without numba, or else as numba's own function."""
         try:
-            (code,) = self.machine_code([this_cpu()]).values()
+            (code,) = self.machine_code([this_cpu(self.wide)]).values()
             if code.object_file:
                 return self._callable(code)
             reason = "it needs numba's run-time library"

@@ -1,5 +1,6 @@
 """Teaches numba the functions of `convertkit.runtime.lanes`, as LLVM vector instructions."""
 
+import math
 import operator
 from collections.abc import Callable
 from functools import partial
@@ -17,6 +18,7 @@ _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 _EXP2_POLYNOMIAL = (0.00957010, 0.05591786, 0.24024745, 0.69312181, 0.99999926)
 # Adding this rounds a float32 to a whole number, which then stands in its lowest bits.
 _ROUNDER = 1.5 * 2**23
+_BITS_OF_ROOT_HALF = 0x3F35_04F3
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -41,6 +43,11 @@ def register() -> None:
     _define(lanes.if_above, lambda left, right, then, otherwise: _LANES, _lanewise(_if_above))
     _define(lanes.bits_above, lambda left, right: types.int64, _lanewise(_bits_above))
     _define(lanes.exp2, lambda exponent: _LANES, _lanewise(_exp2))
+    _define(lanes.log2, lambda values: _LANES, _lanewise(_log2))
+    _define(lanes.lesser, lambda left, right: _LANES, _lanewise(_lesser))
+    _define(lanes.greater, lambda left, right: _LANES, _lanewise(_greater))
+    _define(lanes.totals, lambda values: _LANES, _totals)
+    _define(lanes.transpose, lambda source, start, out, at: types.void, _transpose)
     _define(lanes.sqrt, lambda values: _LANES, _lanewise(_sqrt))
     _define(lanes.tagged, lambda values, tag, mask: _LANES, _tagged)
     _define(lanes.prefetch, lambda array, index: types.void, _prefetch)
@@ -84,9 +91,9 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
     return generate
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    start = context.cast(builder, values[1], signature.args[1], types.int64)
+def _address(context: Any, builder: Any, signature: Any, values: Any, place: int = 0) -> Any:
+    array = context.make_array(signature.args[place])(context, builder, values[place])
+    start = context.cast(builder, values[place + 1], signature.args[place + 1], types.int64)
     return builder.bitcast(builder.gep(array.data, [start]), _FLOATS.as_pointer())
 
 
@@ -120,6 +127,47 @@ def _exp2(builder: Any, exponent: Any) -> Any:
     return builder.bitcast(builder.add(builder.bitcast(value, _INTEGERS), whole), _FLOATS)
 
 
+def _log2(builder: Any, values: Any) -> Any:
+    """With the mantissa m between √½ and √2, ln m is a short series in (m − 1) / (m + 1)."""
+    bits = builder.bitcast(values, _INTEGERS)
+    whole = builder.ashr(builder.sub(bits, _INTEGERS(_BITS_OF_ROOT_HALF)), _INTEGERS(23))
+    mantissa = builder.bitcast(builder.sub(bits, builder.shl(whole, _INTEGERS(23))), _FLOATS)
+    ratio = builder.fdiv(builder.fsub(mantissa, _FLOATS(1)), builder.fadd(mantissa, _FLOATS(1)))
+    square, series = builder.fmul(ratio, ratio), _FLOATS(2 / math.log(2) / 7)
+    for power in (5, 3, 1):
+        series = builder.fadd(builder.fmul(series, square), _FLOATS(2 / math.log(2) / power))
+    return builder.fadd(builder.sitofp(whole, _FLOATS), builder.fmul(series, ratio))
+
+
+def _exchange(builder: Any, left: Any, right: Any, run: int) -> list[Any]:
+    """Swap each odd run of `run` lanes in `left` with the even run before it in `right`."""
+    low = [lane + WIDTH - run if lane & run else lane for lane in range(WIDTH)]
+    masks = (low, [lane + run for lane in low])
+    return [builder.shuffle_vector(left, right, _INTEGERS(mask)) for mask in masks]
+
+
+def _totals(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    rows = [builder.extract_value(values[0], place) for place in range(len(signature.args[0]))]
+    for run in (8, 4, 2, 1):
+        pairs = zip(rows[::2], [*rows[1::2], _FLOATS(None)], strict=False)
+        rows = [builder.fadd(*_exchange(builder, *pair, run)) for pair in pairs]
+    reversed_bits = [int(f"{lane:04b}"[::-1], 2) for lane in range(WIDTH)]
+    return builder.shuffle_vector(rows[0], rows[0], _INTEGERS(reversed_bits))
+
+
+def _transpose(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    source, out = (_address(context, builder, signature, values, place) for place in (0, 2))
+    places = [[ir.IntType(32)(row)] for row in range(WIDTH)]
+    rows = [builder.load(builder.gep(source, place), align=4) for place in places]
+    for run in (8, 4, 2, 1):
+        for row in range(WIDTH):
+            if not row & run:
+                rows[row], rows[row + run] = _exchange(builder, rows[row], rows[row + run], run)
+    for place, turned in zip(places, rows, strict=True):
+        builder.store(turned, builder.gep(out, place), align=4)
+    return context.get_dummy_value()
+
+
 def _sqrt(builder: Any, values: Any) -> Any:
     kind = ir.FunctionType(_FLOATS, [_FLOATS])
     root = builder.module.declare_intrinsic(f"llvm.sqrt.v{WIDTH}f32", fnty=kind)
@@ -146,6 +194,10 @@ def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 def _lesser(builder: Any, left: Any, right: Any) -> Any:
     return _if_above(builder, left, right, right, left)
+
+
+def _greater(builder: Any, left: Any, right: Any) -> Any:
+    return _if_above(builder, right, left, right, left)
 
 
 def _sum(builder: Any, left: Any, right: Any) -> Any:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from convertkit.runtime.native import store
 from convertkit.runtime.native.functions import Kernel
-from convertkit.runtime.native.targets import SHIPPED_CPUS
+from convertkit.runtime.native.targets import SHIPPED_CPUS, WIDE_CPUS
 
 
 def kernels_in(package: str) -> Iterator[Kernel]:
@@ -23,7 +23,8 @@ def kernels_in(package: str) -> Iterator[Kernel]:
 def precompile(folder: Path, packages: Sequence[str]) -> None:
     for package in packages:
         for kernel in kernels_in(package):
-            for name, code in kernel.machine_code(SHIPPED_CPUS).items():
+            cpus = SHIPPED_CPUS + WIDE_CPUS if kernel.wide else SHIPPED_CPUS
+            for name, code in kernel.machine_code(cpus).items():
                 store.save(folder, name, code)
 
 

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from convertkit import GaussianCloud
-from convertkit.rendering import Framing, View, render_rgba
+from convertkit.rendering import Framing, Scene, View
 from convertkit.rendering.options import Color
 
 _AXIS_COLORS = ("#ff7b72", "#7ee787", "#79c0ff")
@@ -15,13 +14,9 @@ _PAPER, _GRID = "#202428", (255, 255, 255, 50)
 _TICKS = 7
 _SURROUNDINGS = 1.3
 """How much more than the subject is shown, so that what lies around it can be seen and cut off."""
-_DISTANCE = 200
-"""In widths of the scene. From this far, perspective moves nothing by more than half a percent."""
 
 
-def plans(
-    cloud: GaussianCloud, framing: Framing, size: tuple[int, int], background: Color
-) -> Image.Image:
+def plans(scene: Scene, framing: Framing, size: tuple[int, int], background: Color) -> Image.Image:
     """A sheet of `size` pixels. All three views have the same scale."""
     font = ImageFont.load_default(max(10, min(size[0] // 110, size[1] // 30)))
     line = round(font.getbbox("0")[3] * 1.8)
@@ -39,9 +34,9 @@ def plans(
     sheet = Image.new("RGB", size, _PAPER)
     pen = ImageDraw.Draw(sheet, "RGBA")
     for place, (title, rotation) in enumerate(rotations.items()):
-        view = _distant_view(rotation, framing.center, float(extent.max()), scale, panel)
+        view = _flat_view(rotation, framing.center, float(extent.max()), scale, panel)
         left, top = place * column + margin, round(1.5 * line)
-        picture = Image.fromarray(render_rgba(cloud, view, background))
+        picture = Image.fromarray(next(scene.frames([view], background)))
         sheet.paste(picture, (left, top), picture)
         across, along = (int(np.abs(each).argmax()) for each in rotation[:2])
         for x, label in _ticks(framing.center[across], rotation[0, across] * scale, panel[0]):
@@ -58,22 +53,22 @@ def plans(
     return sheet
 
 
-def _distant_view(
+def _flat_view(
     rotation: NDArray[np.float64],
     center: NDArray[np.float64],
     width: float,
     scale: float,
     size: tuple[int, int],
 ) -> View:
-    """Nearly orthographic, with `scale` pixels to a scene unit."""
-    distance = _DISTANCE * width
+    """Orthographic, with `scale` pixels to a scene unit."""
     return View(
         rotation=rotation,
-        eye=center - distance * rotation[2],
+        eye=center - width * rotation[2],
         size=size,
-        focal=(scale * distance, scale * distance),
+        focal=(scale, scale),
         principal=(size[0] / 2, size[1] / 2),
-        near=distance - width / 2,  # A sky or backdrop in front of the subject would hide it.
+        near=width / 2,  # A sky or backdrop in front of the subject would hide it.
+        lens="ortho",
     )
 
 

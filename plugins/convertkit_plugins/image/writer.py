@@ -4,7 +4,7 @@ from PIL import Image
 
 from convertkit import CloudSequence, GaussianCloud, UnsupportedError, UsageError
 from convertkit.plugin import NUMBER_FIELD, Context, Sink
-from convertkit.rendering import Framing, files, render_rgba
+from convertkit.rendering import Framing, drawing_seconds, files
 from convertkit.rendering.options import BLACK, PICTURE_QUALITY
 from convertkit.runtime import thread_map
 from convertkit_plugins.image.plans import plans
@@ -25,15 +25,17 @@ def write(scene: GaussianCloud | CloudSequence, sink: Sink, context: Context) ->
     for each in sinks:
         each.local_path()  # A file that is in the way is refused now, not after an hour.
     quality = PICTURE_QUALITY if file_type == "png" else context.options["quality"]
-    still = frames[0] if len(frames) == 1 else None
+    first, (width, height) = frames[0], shots[0].view.size
+    renderer = context.renderer(drawing_seconds(len(first), width * height, draws=len(shots)))
+    still = renderer.load(first) if len(frames) == 1 else None
 
     def take(index: int) -> None:
         shot = shots[index]
-        cloud = frames[shot.frame] if still is None else still
+        loaded = still or renderer.load(frames[shot.frame] if shot.frame else first)
         if context.options["plans"]:
-            picture = plans(cloud, framing, shot.view.size, background)
+            picture = plans(loaded, framing, shot.view.size, background)
         else:
-            picture = Image.fromarray(render_rgba(cloud, shot.view, background))
+            picture = Image.fromarray(next(loaded.frames([shot.view], background)))
             picture = picture.convert("RGB") if background[3] == 1 else picture
         files.save(picture, sinks[index], file_type, quality)
 

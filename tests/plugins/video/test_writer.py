@@ -3,7 +3,7 @@ import pytest
 
 import convertkit
 from convertkit import CloudSequence, UnsupportedError, UsageError
-from convertkit.rendering import rasterizer
+from convertkit.rendering import CPU
 from tests.storage.folders import contents
 from tests.support.clouds import random_cloud
 
@@ -59,7 +59,7 @@ def test_colours_come_back_and_a_sequence_plays(tmp_path):
 )
 def test_bad_settings_fail_before_rendering(count, options, cause, tmp_path, monkeypatch):
     monkeypatch.setattr(av, "codecs_available", {"libx264"})
-    monkeypatch.setattr(rasterizer, "render_rgba", None)
+    monkeypatch.setattr(CPU, "load", None)
     with pytest.raises((UsageError, UnsupportedError), match=cause):
         convertkit.write(random_cloud(count), tmp_path / "a.mp4", **options)
     assert not contents(tmp_path)

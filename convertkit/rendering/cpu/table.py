@@ -1,0 +1,78 @@
+"""A cloud laid out for vector code.
+
+A *table* is float32 (blocks, rows, 16). A block holds sixteen splats, one in each lane, and a row
+holds one of their values. So a kernel reads each block from one stretch of memory.
+"""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from convertkit.model import GaussianCloud
+from convertkit.rendering.fitting import FIELDS
+from convertkit.runtime import allocate, map_blocks
+from convertkit.runtime.kernels import INT, kernel, reads, writes
+
+Floats: TypeAlias = NDArray[np.float32]
+
+BOOST, POSITION, LOG_SCALE, ROTATION, LOGIT, SH_DC, SH_REST = 0, 1, 4, 7, 11, 12, 15
+"""The first row of each field. `BOOST` is log₂ of an opacity above 1, else 0 or `LEFT_OUT`."""
+FIRST_ROW = dict(zip(FIELDS, (POSITION, LOG_SCALE, ROTATION, LOGIT, SH_DC, SH_REST), strict=True))
+LEFT_OUT = -1000
+
+# Up to here an array is private memory, whose pages cost a tenth as much to touch as a file's.
+_MOST_PRIVATE_BYTES = 256 << 20
+
+
+def lanes(*shape: int, cleared: bool = True) -> Floats:
+    """float32 (*shape, 16), each row of which lies in one cache line."""
+    size = 16 * math.prod(shape)
+    make: Any = allocate if 4 * size > _MOST_PRIVATE_BYTES else np.zeros if cleared else np.empty
+    spare = make(size + 16, np.float32)
+    start = -spare.ctypes.data // 4 % 16
+    return spare[start : start + size].reshape(*shape, 16)  # type: ignore[no-any-return]
+
+
+def block_count(splats: int) -> int:
+    return -(-splats // 16)
+
+
+@kernel(reads("f4", 3, strided=True), INT, writes("f4", 3))
+def _pack(values: Floats, first_row: int, table: Floats) -> None:
+    width = values.shape[2]
+    for i in range(len(values)):
+        for part in range(values.shape[1]):
+            for column in range(width):
+                row = np.uint64(first_row + part * width + column)
+                table[i >> 4, row, i & 15] = values[i, part, column]
+
+
+def pack(values: Floats, first_row: int, table: Floats) -> None:
+    """Put (N,), (N, A) or (N, A, B) values into the rows of a table from `first_row` on."""
+    _pack(values[(slice(None), *[None] * (3 - values.ndim))], first_row, table)
+
+
+def unpack(table: Floats, first_row: int, shape: tuple[int, ...]) -> Floats:
+    """The reverse of `pack`, as a new array of this shape."""
+    width = math.prod(shape[1:])
+    values = table[:, first_row : first_row + width].transpose(0, 2, 1).copy()
+    return values.reshape(16 * len(table), *shape[1:])[: shape[0]]
+
+
+def table_of(cloud: GaussianCloud) -> Floats:
+    table = lanes(block_count(len(cloud)), SH_REST + 3 * cloud.sh_rest.shape[2])
+    table[-1:, BOOST] = LEFT_OUT
+
+    def fill(rows: slice) -> None:
+        part, blocks = cloud[rows], table[rows.start // 16 : block_count(rows.stop)]
+        boost = np.zeros(len(part), np.float32)
+        if part.linear_alphas is not None:
+            boost = np.log2(np.fmax(part.linear_alphas, 1))
+        pack(np.where(part.valid(), boost, LEFT_OUT), BOOST, blocks)
+        for name, row in FIRST_ROW.items():
+            pack(getattr(part, name), row, blocks)
+
+    map_blocks(fill, len(cloud), size=8192)
+    return table
