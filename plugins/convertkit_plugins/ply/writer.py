@@ -54,8 +54,9 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
         floats[:, stop] = opacities
         copy_rows(floats[:, stop + 1 : stop + 1 + axes], splats.log_scales[:, :axes])
         copy_rows(floats[:, -len(ROTATION) :], splats.rotations)
+        table = rows.view(dtype)[:, 0]
         for name, values in extras.items():
-            rows.view(dtype)[name][:, 0] = values[block]
+            table[name] = values[block]
         return rows
 
     comments = comments_for(cloud) + [NOT_ACTIVATED] * looks_activated(cloud)

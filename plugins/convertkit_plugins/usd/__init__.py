@@ -3,15 +3,16 @@
 import re
 
 from convertkit.plugin import Capabilities, Format, Option, Source, hookimpl
-from convertkit.rendering.options import UP, parse_positive
+from convertkit.plugin.placement import UP
+from convertkit.rendering.options import parse_positive
 
-_LAYER = re.compile(rb"PXR-USDC|(\xef\xbb\xbf)?\s*#usda ")
+_LAYER = re.compile(r"PXR-USDC|\s*#usda ")
 
 
 def _is_usd(source: Source) -> bool:
     head = source.head
     if not head.startswith(b"PK\3\4"):
-        return _LAYER.match(head) is not None
+        return _LAYER.match(source.head_text) is not None
     # A package is a ZIP archive whose first file is a layer, stored without compression.
     first_name = head[30 : 30 + int.from_bytes(head[26:28], "little")]
     return head[8:10] == b"\0\0" and first_name.lower().endswith((b".usd", b".usda", b".usdc"))
@@ -24,14 +25,22 @@ USD = Format(
     sniff=_is_usd,
     also_reads=("sequence",),
     also_writes=("sequence",),
-    holds=Capabilities(sh_degree=4, origin=True, extra_columns=True, frame_times=True),
+    holds=Capabilities(
+        sh_degree=4,
+        origin=True,
+        axes=True,
+        place=True,
+        credit=True,
+        extra_columns=True,
+        frame_times=True,
+    ),
     options=(
-        UP,
+        UP,  # Another program's stage is turned to this axis as it is read.
         Option("up-axis", "the up axis of the written stage", default="y", choices=("y", "z")),
         Option(
             "meters-per-unit",
-            "the unit of the written stage, such as 0.01 for centimetres; the scene is taken to "
-            "be in metres",
+            "the unit of the written stage, such as 0.01 for centimetres; a scene that records no "
+            "unit is taken to be in metres",
             type=parse_positive,
             default=1.0,
             metavar="X",

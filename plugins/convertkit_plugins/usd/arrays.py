@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pxr import Sdf, Tf
 
 from convertkit import GaussianCloud, Report, UnsupportedError
+from convertkit.codecs.ply import report_columns
 from convertkit.maths import bounds, quaternions
 from convertkit.runtime import allocate, map_blocks, packed
 from convertkit_plugins.usd import schema
@@ -86,15 +87,18 @@ def _harmonics(cloud: GaussianCloud, degree: int, report: Report) -> NDArray[np.
 def _primvars(cloud: GaussianCloud, report: Report) -> Iterator[Array]:
     # UsdGeom gives these names a meaning of its own.
     taken = {"displayColor", "displayOpacity", "indices"}
+    dropped, renamed = [], []
     for name, column in cloud.extras.items():
         if not (type_name := schema.PRIMVAR_TYPES.get(column.dtype.name)):
-            report.add("dropped", "extras", f"the column {name}, which does not hold numbers")
+            dropped.append(f"the column {name}, which does not hold numbers")
             continue
         identifier = Tf.MakeValidIdentifier(name)
         while identifier in taken:
             identifier += "_"
         taken.add(identifier)
         if identifier != name:
-            report.add("changed", "extras", f"the column {name!r} is now called {identifier}")
+            renamed.append(f"the column {name!r} is now called {identifier}")
         dtype = np.int32 if type_name == "int[]" else column.dtype.newbyteorder("=")
         yield Array(f"primvars:{identifier}", type_name, np.ascontiguousarray(column, dtype), 1)
+    report_columns("dropped", dropped, report)
+    report_columns("changed", renamed, report)

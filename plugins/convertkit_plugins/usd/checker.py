@@ -18,7 +18,7 @@ _UNIT_TOLERANCE = 0.002
 
 def check(source: Source, context: Context) -> Iterator[Fault]:
     with diagnosed(context.report):
-        opened = OpenedStage(source, context.limits)
+        opened = OpenedStage(source, context)
         faults = sorted(_validator_faults(opened.stage), key=lambda fault: fault.message)
         scene = Scene(opened)
         for frame in range(len(scene.time_codes) or 1):

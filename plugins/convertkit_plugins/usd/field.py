@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from pxr import Usd, UsdGeom
 
 from convertkit import GaussianCloud, InputError, Report
-from convertkit.maths import alpha_to_logit
-from convertkit_plugins.usd import schema
+from convertkit.codecs.ply import report_columns
+from convertkit.maths import alpha_to_logit, logit_to_alpha
+from convertkit_plugins.usd import colors, schema
 from convertkit_plugins.usd.schema import Attribute
 
 _HIGHEST_SH_DEGREE = 4
@@ -29,19 +30,16 @@ class Field:
             for primvar in UsdGeom.PrimvarsAPI(prim).GetPrimvarsWithAuthoredValues()
             if primvar.GetPrimvarName() not in _DISPLAY_PRIMVARS
         ]
-
-    def source_of(self, attribute: Attribute) -> Usd.Attribute:
-        """The float array if it is authored, as the schema prescribes; otherwise the half one."""
-        floats = self.prim.GetAttribute(attribute.name)
-        return floats if floats.HasAuthoredValue() else self.prim.GetAttribute(attribute.name + "h")
+        self._sources = {each: _source_of(prim, each) for each in schema.ATTRIBUTES}
+        self.has_positions = bool(self._sources[schema.POSITIONS].HasAuthoredValue())
 
     def time_codes(self) -> set[float]:
-        sources = [*map(self.source_of, schema.ATTRIBUTES), *self.primvars]
+        sources = [*self._sources.values(), *self.primvars]
         return {code for each in sources for code in each.GetTimeSamples()}
 
     def stored(self, attribute: Attribute, time: Usd.TimeCode) -> NDArray[Any]:
         """(rows, components), as authored: a view of the file where OpenUSD can give one."""
-        source, width = self.source_of(attribute), len(attribute.fallback)
+        source, width = self._sources[attribute], len(attribute.fallback)
         if (value := source.Get(time)) is None:
             return np.empty((0, width), np.float32)
         values = np.asarray(value)
@@ -61,6 +59,18 @@ class Field:
         harmonics = self._values(schema.HARMONICS, count, time, report)
         if harmonics.shape[1] > (kept := (self.sh_degree + 1) ** 2):
             report.add("dropped", "sh", f"SH bands above degree {self.sh_degree}")
+        # Some converters copy a PLY's columns as they are. True sizes and opacities are never
+        # negative, whereas most logarithms and many logits are.
+        if 2 * np.count_nonzero(scales < 0) > scales.size:
+            report.add(
+                "repaired", "activated", "the scales are read as logarithms, as most are negative"
+            )
+            scales = np.exp(scales)
+        if 2 * np.count_nonzero((alphas < -0.01) | (alphas > 1.01)) > count and (alphas < 0).any():
+            report.add(
+                "repaired", "activated", "the opacities are read as logits, as most are outside 0…1"
+            )
+            alphas = logit_to_alpha(alphas)
         outside = np.count_nonzero((alphas < 0) | (alphas > 1))
         report.add("clamped", "opacity", "opacities outside 0…1", int(outside))
         negative = np.count_nonzero(scales < 0)
@@ -75,7 +85,8 @@ class Field:
             sh_rest=harmonics[:, 1:kept].transpose(0, 2, 1),
             extras=self._extras(count, time, report),
         )
-        return cloud.replace(linear_scales=scales)
+        space = colors.declared_space(self._sources[schema.HARMONICS])
+        return colors.in_srgb(cloud, space, report).replace(linear_scales=scales)
 
     def _values(
         self, attribute: Attribute, count: int, time: Usd.TimeCode, report: Report
@@ -96,6 +107,7 @@ class Field:
 
     def _extras(self, count: int, time: Usd.TimeCode, report: Report) -> dict[str, NDArray[Any]]:
         extras = {}
+        dropped = []
         for primvar in self.primvars:
             name = primvar.GetPrimvarName()
             is_numeric = str(primvar.GetTypeName()) in schema.PRIMVAR_TYPES.values()
@@ -103,6 +115,15 @@ class Field:
             if column.shape == (count,) and column.dtype.kind in "biuf":
                 extras[name] = column
             elif column.size:
-                message = f"the primvar {name}, which is not one number for each splat"
-                report.add("dropped", "extras", message)
+                dropped.append(f"the primvar {name}, which is not one number for each splat")
+        report_columns("dropped", dropped, report)
         return extras
+
+
+def _source_of(prim: Usd.Prim, attribute: Attribute) -> Usd.Attribute:
+    """The float array, unless it is empty throughout and the half-precision one is authored."""
+    floats, halves = prim.GetAttribute(attribute.name), prim.GetAttribute(attribute.name + "h")
+    if not halves.HasAuthoredValue():
+        return floats
+    times = floats.GetTimeSamples() or [Usd.TimeCode.Default()]
+    return floats if any(floats.Get(time) for time in times) else halves

@@ -1,4 +1,4 @@
-"""Reads every splat prim of a stage into one cloud in metres, or into one for each time sample."""
+"""Reads every splat prim of a stage into one cloud, or into one for each time sample."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,16 +10,19 @@ from pxr import Usd
 from convertkit import CloudSequence, GaussianCloud, InputError, Report
 from convertkit.model.cloud import FAR_FROM_ORIGIN, Affine, merge_clouds
 from convertkit.plugin import Context, Source
-from convertkit_plugins.usd import axes, schema
+from convertkit_plugins.usd import schema
+from convertkit_plugins.usd.frames import frame_of
 from convertkit_plugins.usd.scene import Scene
 from convertkit_plugins.usd.stage import OpenedStage, diagnosed
 
 
 def inspect(source: Source, context: Context) -> dict[str, Any]:
     with diagnosed(context.report):
-        scene = Scene(OpenedStage(source, context.limits))
+        scene = Scene(OpenedStage(source, context))
+        space = frame_of(scene, context).space
         count = _count(scene, scene.time(0))
     facts = {
+        **space.describe(),
         "count": count,
         "sh_degree": max(field.sh_degree for field in scene.fields),
         "container": scene.opened.container,
@@ -34,18 +37,18 @@ def inspect(source: Source, context: Context) -> dict[str, Any]:
 
 def read(source: Source, context: Context) -> GaussianCloud | CloudSequence:
     with diagnosed(context.report):
-        scene = Scene(OpenedStage(source, context.limits))
-        scene_up = _scene_up(scene, context)
+        scene = Scene(OpenedStage(source, context))
+        from_stage, space = frame_of(scene, context)
     for what, count in scene.unread.items():
         context.report.add("dropped", "elements", what, count)
-    from_stage = np.eye(4)
-    from_stage[:3, :3] = axes.to_stage(scene_up, scene.up_axis).T * _meters_per_unit(scene, context)
     report_of = context.report.once_per_part()
 
     def load(frame: int) -> GaussianCloud:
         with diagnosed(report := report_of(frame)):
             context.limits.check("splats", _count(scene, time := scene.time(frame)))
-            return _cloud(scene, time, from_stage, report)
+            cloud = _cloud(scene, time, from_stage.matrix, report)
+            scene.opened.refuse_other_layers()  # OpenUSD opens a value clip when it first needs it.
+        return cloud.replace(space=space, origin=cloud.origin)
 
     return _sequence(scene, load) if scene.time_codes else load(0)
 
@@ -89,32 +92,3 @@ def _sequence(scene: Scene, load: Callable[[int], GaussianCloud]) -> CloudSequen
         )
     except ValueError as error:
         raise InputError(f"its time samples do not make a sequence: {error}") from error
-
-
-def _scene_up(scene: Scene, context: Context) -> str:
-    """The axis of the cloud to which the stage's up axis is turned."""
-    choice = context.options["axes"]
-    recorded = scene.stage.GetRootLayer().customLayerData.get(schema.SCENE_UP_KEY)
-    if choice == "auto" and isinstance(recorded, str) and recorded in axes.SCENE_UPS:
-        return recorded
-    if choice == "unchanged":
-        return axes.UNCHANGED
-    if choice == "auto" and scene.up_axis == "y":
-        # Pixar's and NVIDIA's converters copy a PLY's coordinates into a Y-up stage unturned.
-        message = "the stage's axes are kept; if the scene is upside down, add --usd-axes upright"
-        context.report.add("info", "axes", message)
-        return axes.UNCHANGED
-    up = str(context.options["up"])
-    context.report.add("info", "axes", f"the stage's up axis, {scene.up_axis}, is turned to {up}")
-    return up
-
-
-def _meters_per_unit(scene: Scene, context: Context) -> float:
-    if not scene.has_unit:
-        # USD's fallback is centimetres, but a file that states no unit has a trainer's numbers.
-        context.report.add("info", "units", "the stage states no unit, so sizes are kept")
-        return 1.0
-    if scene.meters_per_unit != 1:
-        message = f"the stage's unit of {scene.meters_per_unit:g} m is converted to metres"
-        context.report.add("info", "units", message)
-    return scene.meters_per_unit

@@ -13,6 +13,7 @@ from convertkit_plugins.usd.stage import OpenedStage
 
 # Instances of instances let a small file describe billions of prims.
 _MOST_PRIMS = 1_000_000
+_NUREC, _NUREC_MARK = "NVIDIA NuRec volumes", "omni:nurec:isNuRecVolume"
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
@@ -40,15 +41,24 @@ class Scene:
                 raise LimitError(
                     f"the stage has over {_MOST_PRIMS:,} prims; export just the splats"
                 )
-            if prim.GetTypeName() != schema.PRIM_TYPE:
+            if prim.HasAttribute(_NUREC_MARK):
+                self.unread[_NUREC] += 1
+            elif prim.GetTypeName() != schema.PRIM_TYPE:
                 if prim.IsA(UsdGeom.Boundable) or prim.IsA(UsdGeom.Camera):
                     self.unread[f"{prim.GetTypeName()} prims"] += 1
             elif UsdGeom.Imageable(prim).ComputePurpose() in ("proxy", "guide"):
                 self.unread["splat prims whose purpose is proxy or guide"] += 1
             elif _is_prototype(prim):
                 self.unread["splat prims that are prototypes of a PointInstancer"] += 1
+            elif (field := Field(prim)).has_positions:
+                self.fields.append(field)
             else:
-                self.fields.append(Field(prim))
+                self.unread["splat prims that have no positions"] += 1
+        if not self.fields and _NUREC in self.unread:
+            raise InputError(
+                "is an NVIDIA NuRec scene, which keeps its splats in a .nurec file of its own "
+                "format and not in USD; export a PLY with 3DGRUT, and convert that"
+            )
         if not self.fields:
             others = f"; it has only {', '.join(self.unread)}" if self.unread else ""
             raise InputError(f"is a USD stage with no {schema.PRIM_TYPE} prim{others}")

@@ -7,6 +7,9 @@ SH_DEGREE = "radiance:sphericalHarmonicsDegree"
 DEFAULT_SH_DEGREE = 3
 SCENE_UP_KEY = "convertkit:sceneUp"
 """In `customLayerData`: the scene's axis that was turned up, or "unchanged"."""
+SPACE_KEY = "convertkit:space"
+"""In `customLayerData`: JSON of the scene's own up axis, unit and place, where they are known."""
+CREDIT_KEY = "copyright"
 
 
 @dataclass(frozen=True)

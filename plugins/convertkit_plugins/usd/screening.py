@@ -6,13 +6,14 @@ OpenUSD allocates and fills whatever a count claims, so one damaged byte can cos
 import struct
 from contextlib import suppress
 
-from convertkit import InputError
+from convertkit import InputError, LimitError
 from convertkit.plugin import Source
 
 CRATE, ZIP = b"PXR-USDC", b"PK\3\4"
 
 _SECTION = struct.Struct("<16sQQ")
 _FIRST_VERSION_SCREENED = (0, 7)
+_DEEPEST_PACKAGE = 16
 # Integers shrink to two bits at best, and LZ4 then shrinks those by at most 255 times.
 _MOST_PER_COMPRESSED_BYTE = 1024
 # A value is 64 bits: these flags, a byte for its type, and the 48-bit offset of its data.
@@ -23,18 +24,23 @@ _DICTIONARY_AND_VECTORS = (31, 40, 41, 48, 49, 50)
 
 def screen(source: Source) -> None:
     """A package's binary layers are screened too. Text layers have no counts."""
-    if source.head.startswith(CRATE):
-        _screen_layer(source.buffer())
-    elif source.head.startswith(ZIP):
-        data = source.buffer()
+    if source.head.startswith((CRATE, ZIP)):
+        _screen_file(source.buffer(), depth=0)
+
+
+def _screen_file(data: memoryview, depth: int) -> None:
+    if data[: len(CRATE)] == CRATE:
+        _screen_layer(data)
+    elif data[: len(ZIP)] == ZIP:
+        if depth == _DEEPEST_PACKAGE:
+            raise LimitError(f"has packages within packages, over {_DEEPEST_PACKAGE} deep")
         # OpenUSD ignores the archive's directory, and follows the headers of the files.
         start = 0
         with suppress(struct.error):
             while data[start : start + 4] == ZIP:
                 size, _, name, extra = struct.unpack_from("<IIHH", data, start + 18)
                 start += 30 + name + extra
-                if data[start : start + len(CRATE)] == CRATE:
-                    _screen_layer(data[start : start + size])
+                _screen_file(data[start : start + size], depth + 1)
                 start += size
 
 

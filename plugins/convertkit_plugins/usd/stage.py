@@ -1,17 +1,16 @@
 """Opens a stage, and turns OpenUSD's complaints into our errors and notes."""
 
-import posixpath
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pxr import Sdf, Tf, Usd, UsdUtils
+from pxr import Ar, Tf, Usd, UsdUtils
 
-from convertkit import InputError, Limits, Report
-from convertkit.plugin import Source
+from convertkit import InputError, Report
+from convertkit.plugin import Context, Source
+from convertkit_plugins.usd.assets import FLATTEN, Assets, open_layer
 from convertkit_plugins.usd.screening import CRATE, ZIP, screen
 
 _TEXT = b"#usda "
@@ -39,26 +38,42 @@ def diagnosed(report: Report) -> Iterator[None]:
 class OpenedStage:
     """A composed stage, together with the files that must outlive it."""
 
-    def __init__(self, source: Source, limits: Limits) -> None:
+    def __init__(self, source: Source, context: Context) -> None:
         source.refuse_if_interrupted()
         self._source = source
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self.container = _container(source)
         if self.container == "usda":
-            limits.check("text_bytes", source.size)
+            context.limits.check("text_bytes", source.size)
         screen(source)
         path = source.local_path()
-        layer = _open_layer(path := path if self._opens_as_it_is(path) else self._copy_of_root())
-        self._used = {} if self.container == "usdz" else _layers_used(layer, source)
-        if any(file.local_path() != path.parent / name for name, file in self._used.items()):
+        path = path if self._opens_as_it_is(path) else self._copy_of_root()
+        assets = Assets(path, source, context)
+        layer, files = assets.root, assets.files
+        if any(file.local_path() != path.parent / name for name, file in files.items()):
             # The files came from a URL or an archive, and OpenUSD needs them side by side.
-            for name, file in self._used.items():
+            for name, file in files.items():
                 shutil.copyfile(file.local_path(), self._scratch(name))
             if path == source.local_path():
-                layer = _open_layer(self._copy_of_root())
+                layer, _ = open_layer(str(path := self._copy_of_root()))
+        self._files = files  # A downloaded copy lasts only as long as its source.
+        self._vetted = {_identity(each) for each in [path, *map(path.parent.joinpath, files)]}
+        self._checked: set[str] = set()
         self.stage = Usd.Stage.Open(layer)
+        self.refuse_other_layers()
         if errors := self.stage.GetCompositionErrors():
             raise InputError(f"the stage is incomplete: {_one_line(errors[0])}")
+
+    def refuse_other_layers(self) -> None:
+        """In case OpenUSD has found a file by a rule that `Assets` does not know."""
+        for layer in self.stage.GetUsedLayers(includeClipLayers=True):
+            if (path := layer.realPath) and path not in self._checked:
+                file = Path(Ar.SplitPackageRelativePathOuter(path)[0])
+                if _identity(file) not in self._vetted:
+                    raise InputError(
+                        f"uses {file.name!r:.200} without naming it plainly; {FLATTEN}"
+                    )
+                self._checked.add(path)
 
     @property
     def _is_padded(self) -> bool:
@@ -93,41 +108,9 @@ def _container(source: Source) -> str:
     return "usda"
 
 
-def _open_layer(path: Path) -> Sdf.Layer:
-    # OpenUSD shares open layers by path, so an earlier read may hold what the file used to be.
-    if (layer := Sdf.Layer.Find(str(path))) and not layer.dirty:
-        # Unforced, it goes by the modification time, which on Windows it knows only to a second.
-        layer.Reload(force=True)
-    if not (layer := Sdf.Layer.FindOrOpen(str(path))):
-        raise InputError("OpenUSD cannot open it; the copy may be incomplete")
-    # OpenUSD ends the whole process if it looks for references in a prim that is listed but absent.
-    paths: list[Sdf.Path] = []
-    layer.Traverse(Sdf.Path.absoluteRootPath, paths.append)
-    if not all(
-        layer.GetObjectAtPath(each) for each in paths if not each.ContainsPropertyElements()
-    ):
-        raise InputError("is damaged: it lists a prim that it does not hold")
-    return layer
-
-
-def _layers_used(root: Sdf.Layer, source: Source) -> dict[str, Source]:
-    """Sublayers, references and payloads. As in every format, none may leave the input's folder."""
-    pending = [(root, "")]
-    used: dict[str, Source] = {}
-    while pending:
-        layer, folder = pending.pop()
-        for asset in layer.GetCompositionAssetDependencies():
-            # "a.usdz[b.usdc]" names a file inside the package a.usdz.
-            name = posixpath.normpath(posixpath.join(folder, re.sub(r"\[.*", "", asset)))
-            if not asset or name in used:
-                continue
-            used[name] = file = source.sibling(name)
-            if not file.exists() or file.is_folder:
-                raise InputError(f"the layer {name!r:.200}, which it uses, is missing")
-            screen(file)
-            if not name.endswith(".usdz"):
-                pending.append((_open_layer(file.local_path()), posixpath.dirname(name)))
-    return used
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def _one_line(message: object) -> str:

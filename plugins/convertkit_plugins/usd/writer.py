@@ -1,5 +1,6 @@
 """Writes one splat prim. Its arrays keep the scene's coordinates; a transform stands it upright."""
 
+import json
 import shutil
 import struct
 import tempfile
@@ -12,6 +13,7 @@ import numpy as np
 from pxr import Gf, Sdf, Tf, Vt
 
 from convertkit import CloudSequence, GaussianCloud, OutputError, UnsupportedError
+from convertkit.model import up_axis
 from convertkit.plugin import Context, Sink
 from convertkit_plugins.usd import axes, schema
 from convertkit_plugins.usd.arrays import Array, arrays_of
@@ -31,7 +33,7 @@ def write(model: GaussianCloud | CloudSequence, sink: Sink, context: Context) ->
     with tempfile.TemporaryDirectory(dir=target.parent, ignore_cleanup_errors=True) as folder:
         path = Path(folder, "scene.usda" if suffix == ".usda" else "scene.usdc")
         try:
-            _Layer(path, context).save(model)
+            _Layer(path, model, context).save(model)
         except Tf.ErrorException as error:
             raise OutputError(f"cannot be written: {error.args[0].commentary}") from error
         if suffix == ".usdz":
@@ -43,18 +45,26 @@ def write(model: GaussianCloud | CloudSequence, sink: Sink, context: Context) ->
 class _Layer:
     """Authored through Sdf, which needs no composed stage and so starts sooner."""
 
-    def __init__(self, path: Path, context: Context) -> None:
+    def __init__(self, path: Path, model: GaussianCloud | CloudSequence, context: Context) -> None:
         self._context, options = context, context.options
         self._is_binary = path.suffix == ".usdc"
         self._layer = Sdf.Layer.CreateNew(str(path))
         self._prim = Sdf.PrimSpec(self._layer, _PRIM_NAME, Sdf.SpecifierDef, schema.PRIM_TYPE)
         self._layer.defaultPrim = _PRIM_NAME
-        scene_up = axes.UNCHANGED if options["axes"] == "unchanged" else options["up"]
-        self._to_stage = axes.to_stage(scene_up, options["up-axis"]) / options["meters-per-unit"]
+        scene_up = axes.UNCHANGED if options["axes"] == "unchanged" else up_axis(model)
+        space = model.space
+        scale = (space.meters_per_unit or 1) / options["meters-per-unit"]
+        self._to_stage = axes.to_stage(scene_up, options["up-axis"]) * scale
         root = self._layer.pseudoRoot
         root.SetInfo("upAxis", options["up-axis"].upper())
         root.SetInfo("metersPerUnit", float(options["meters-per-unit"]))
-        self._layer.customLayerData = {schema.SCENE_UP_KEY: scene_up}
+        record = space.replace(origin=(0, 0, 0), credit="").as_json()
+        data = {
+            schema.SCENE_UP_KEY: scene_up,
+            schema.SPACE_KEY: json.dumps(record) if record else "",
+            schema.CREDIT_KEY: space.credit,
+        }
+        self._layer.customLayerData = {key: text for key, text in data.items() if text}
 
     def save(self, model: GaussianCloud | CloudSequence) -> None:
         first = model if isinstance(model, GaussianCloud) else model[0]

@@ -171,3 +171,65 @@ def test_openusds_warnings_go_into_the_report(capfd):
     _, report = read(stage(splats(more='uniform token[] xformOpOrder = ["xformOp:scale"]')))
     assert any("xformOp:scale" in note.message for note in report.notes if note.kind == "warning")
     assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("empty", ["positions = []", "positions.timeSamples = {0: [], 1: []}"])
+def test_an_empty_float_array_gives_way_to_its_half_twin(empty):
+    arrays = f"""point3f[] {empty}
+    point3h[] positionsh = [(1, 2, 3)]
+    float[] opacities = []
+    half[] opacitiesh = [0.25]"""
+    found, _ = read(stage(splats(arrays=arrays)))
+    assert (found.positions.tolist(), found.alphas.tolist()) == ([[1, 2, 3]], [pytest.approx(0.25)])
+
+
+def test_logarithms_and_logits_are_recognised():
+    arrays = """point3f[] positions = [(1, 2, 3), (4, 5, 6)]
+    float3[] scales = [(-3, -4, -5), (-2, 0.5, -1)]
+    float[] opacities = [-2, 3]"""
+    found, report = read(stage(splats(arrays=arrays)))
+    np.testing.assert_allclose(found.log_scales, [[-3, -4, -5], [-2, 0.5, -1]], atol=1e-6)
+    np.testing.assert_allclose(found.opacity_logits, [-2, 3], atol=1e-5)
+    assert "activated" in notes(report, "repaired")
+
+
+def in_color_space(name, arrays=ARRAYS):
+    declared = f'uniform token colorSpace:name = "{name}"'
+    inside = f"{declared}\n{splats(arrays=arrays)}"
+    return stage(f'def Xform "Set" (prepend apiSchemas = ["ColorSpaceAPI"]) {{\n{inside}}}')
+
+
+@pytest.mark.parametrize(
+    "name", ["lin_rec709_scene", "lin_ap1_scene", "g22_rec709_scene", "srgb_p3d65_scene"]
+)
+def test_colours_are_converted_as_openusd_converts_them(name):
+    from pxr import Gf
+
+    arrays = """point3f[] positions = [(0, 0, 0)]
+    uniform int radiance:sphericalHarmonicsDegree = 1
+    float3[] radiance:sphericalHarmonicsCoefficients = [
+        (-0.7, -0.3, 0.4), (0.1, 0, -0.1), (0, 0.1, 0), (0, 0, 0)]"""
+    stored, _ = read(stage(splats(arrays=arrays)))
+    found, report = read(in_color_space(name, arrays))
+    for direction in np.array([[0, 1, 0], [0, 0, -1], [1, 0, 0]]):
+        color = Gf.Color(Gf.Vec3f(*stored.colors_along(direction)[0].tolist()), Gf.ColorSpace(name))
+        expected = Gf.Color(color, Gf.ColorSpace("srgb_rec709_scene")).GetRGB()
+        np.testing.assert_allclose(
+            found.colors_along(direction)[0], expected, atol=0.02 if "ap1" in name else 0.004
+        )
+    assert "color" in notes(report, "changed")
+
+
+@pytest.mark.parametrize(("name", "lost"), [("srgb_rec709_display", False), ("studio", True)])
+def test_srgb_and_an_unknown_colour_space_keep_their_values(name, lost):
+    found, report = read(in_color_space(name))
+    assert_same_splats(found, EXAMPLE, Tolerances())
+    assert ("color" in notes(report, "dropped")) == lost == bool(report.losses)
+
+
+def test_another_programs_stage_gives_its_up_unit_and_credit():
+    metadata = 'upAxis = "Z"\nmetersPerUnit = 0.01\ncustomLayerData = { string copyright = "Ann" }'
+    space = read(stage(splats(), metadata=metadata))[0].space
+    assert (space.up, space.meters_per_unit, space.credit) == ("-y", 1, "Ann")
+    assert read(stage(splats(), metadata=metadata), usd_axes="unchanged")[0].space.up == "z"
+    assert read(stage(splats()))[0].space.up is None

@@ -5,6 +5,7 @@ import pytest
 
 import convertkit
 from convertkit import CloudSequence, UnsupportedError
+from convertkit.model import Place
 from convertkit.testing import Tolerances, assert_same_splats
 from tests.plugins.usd.specimens import file_of
 from tests.support.clouds import example_cloud, notes, random_cloud, vectors
@@ -93,3 +94,20 @@ def test_half_precision_reports_or_refuses_far_positions(tmp_path):
     assert not write(1e5, "mixed").losses
     with pytest.raises(UnsupportedError, match="mixed"):
         write(1e5, "half")
+
+
+@pytest.mark.parametrize("axes", ["auto", "upright", "unchanged"])
+def test_a_placed_scene_in_feet_keeps_its_place_and_credit(axes, tmp_path):
+    place = Place.projected("EPSG:2263")
+    record = {"place": place, "meters_per_unit": 0.3048, "credit": 'Zoë "Z"\nCC BY', "up": "z"}
+    cloud = example_cloud().with_space(origin=(98e4, 2e5, 30), **record)
+    stage = opened(cloud, tmp_path / "a.usda", strict=True)
+    matrix = UsdGeom.Imageable(stage.GetDefaultPrim()).ComputeLocalToWorldTransform(0)
+    assert list(matrix.TransformDir((0, 0, 1))) == [0, 0.3048, 0]
+    found = convertkit.read(tmp_path / "a.usda", usd_axes=axes)
+    surveyed = found.space.place.to_frame.apply(found.positions + np.array(found.origin))
+    np.testing.assert_allclose(
+        surveyed, cloud.positions + np.array(cloud.origin), atol=1e-5, rtol=0
+    )
+    assert found.space.up == {"auto": "z", "upright": "-y", "unchanged": "y"}[axes]
+    assert (found.space.credit, found.space.meters_per_unit) == (record["credit"], 0.3048)
