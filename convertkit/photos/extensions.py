@@ -44,10 +44,9 @@ def _completed(names: list[str], extension: str) -> list[str]:
 
 def _as_found(names: list[str], folder: PhotoFolder, default: str) -> list[str]:
     """A photo that is missing gets the extension that most of the others have."""
-    root, places = folder.photo_places
-    if (listing := Listing(root)).names("") is None:
-        return _completed(names, _tried_extension(names, listing, places))
-    matcher = Matcher(folder, _completed(names, default))
+    matcher = Matcher(folder, _completed(names, default), asks=False)
+    if not (any(matcher.files) or matcher.contested):
+        return _completed(names, _tried_extension(names, matcher.listing, folder.photo_places[1]))
     suffixes = [_suffix(file.basename) if file else "" for file in matcher.files]
     counts = Counter(filter(None, suffixes))
     usual = max(counts, key=counts.__getitem__, default="")

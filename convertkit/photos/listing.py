@@ -15,11 +15,19 @@ _NOT_PHOTOS = re.compile(r"(masks?|depths?|confidence|normals?)(_\d+)?|images_\d
 _DEEPEST = 6
 
 
-class Listing:
-    """All paths start from `place`, a folder inside `root`."""
+def is_picture(path: str) -> bool:
+    """macOS leaves a hidden ._a.jpg beside each a.jpg on a memory card."""
+    return PHOTO_SUFFIX.search(path) is not None and not posixpath.basename(path).startswith(".")
 
-    def __init__(self, root: Source) -> None:
-        self.root = root
+
+class Listing:
+    """All paths start from `place`, a folder inside `root`.
+
+    `asks` allows a request for each file in a folder that the server does not list.
+    """
+
+    def __init__(self, root: Source, *, asks: bool = True) -> None:
+        self.root, self._asks = root, asks
         self.refusal: OutsideError | None = None
         """Set once a folder has turned out to be a link that leads out of the input."""
         self._names: dict[str, list[str] | None] = {}
@@ -35,7 +43,8 @@ class Listing:
         found = []
         for folder, inside in wanted.items():
             if (names := self.names(place, folder)) is None:
-                found += [path for path in dict.fromkeys(inside) if self.is_file(place, path)]
+                asked = dict.fromkeys(inside if self._asks else ())
+                found += [path for path in asked if self.is_file(place, path)]
             else:
                 listed = (posixpath.join(folder, name) for name in names)
                 found += [p for p in listed if PHOTO_SUFFIX.search(p) or self.is_file(place, p)]

@@ -16,7 +16,7 @@ from convertkit.model.cameras.folders import (
 )
 from convertkit.model.cameras.pictures import Size
 from convertkit.photos.decoding import photo_file
-from convertkit.photos.listing import Listing
+from convertkit.photos.listing import Listing, is_picture
 from convertkit.photos.pairing import Key, Pairing, in_any_case, with_any_suffix
 from convertkit.runtime import thread_map
 from convertkit.storage.names import OutsideError
@@ -38,13 +38,13 @@ class Companions(NamedTuple):
 
 
 class Matcher:
-    """The files of the photos that `names` name."""
+    """The files of the photos that `names` name. Without `asks`, only listed files are found."""
 
-    def __init__(self, folder: PhotoFolder, names: Sequence[str]) -> None:
+    def __init__(self, folder: PhotoFolder, names: Sequence[str], *, asks: bool = True) -> None:
         self._folder, self._count = folder, len(names)
         self._names = [posixpath.normpath(name) for name in (*names, *folder.unposed)]
         root, self._places = folder.photo_places
-        self.listing = Listing(root)
+        self.listing = Listing(root, asks=asks)
         self._companions = Listing(folder.root) if folder.chosen else self.listing
         self._pairing = Pairing(len(self._names))
         self._match()
@@ -110,13 +110,12 @@ class Matcher:
 
     def _companions_in(self, place: str, names: list[str]) -> list[str]:
         listing = self._companions
-        if listing.names(place) is not None:
-            return listing.below(place)
-        if listing.names("") is not None:
+        if listing.names(place) is None and place not in _COMPANION_FOLDERS:
             return []
-        # The server lists no folders, so the usual names are asked for one by one.
+        # A server may list no folders, and then the usual names are asked for one by one.
         usual = (f"{each}.png" for name in names for each in (name, without_suffix(name)))
-        return listing.beside(place, usual)
+        paths = dict.fromkeys([*listing.below(place), *listing.beside(place, usual)])
+        return [path for path in paths if is_picture(path)]
 
     def _all_photos(self) -> list[str]:
         """The names as they lie on disk, and then the photos there that no pose uses.
@@ -131,7 +130,7 @@ class Matcher:
             names += [
                 path
                 for path in paths
-                if path not in known and PHOTO_SUFFIX.search(path) and not _UNOPENED.search(path)
+                if path not in known and is_picture(path) and not _UNOPENED.search(path)
                 and not _MASK_MARK.search(with_any_suffix(path))
             ]  # fmt: skip
         return names
@@ -163,8 +162,7 @@ def photo_names(folder: PhotoFolder) -> list[str]:
     root, places = folder.photo_places
     listing = Listing(root)
     for place in places:
-        found = filter(PHOTO_SUFFIX.search, listing.names(place) or ())
-        if names := [name for name in found if not name.startswith(".")]:
+        if names := list(filter(is_picture, listing.names(place) or ())):
             return names
     return []
 

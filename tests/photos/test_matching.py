@@ -118,11 +118,12 @@ def test_a_path_out_of_the_capture_is_named_as_such(tmp_path):
     assert "outside the input's folder, and are read only from a --photo-dir" in said
 
 
-def test_photos_and_masks_are_found_on_a_server_and_its_secrets_stay_behind(tmp_path):
+@pytest.mark.parametrize("lists", [False, True])
+def test_pictures_are_found_on_a_server_and_its_secrets_stay_behind(lists, tmp_path):
     pytest.importorskip("fsspec")
     source = named_capture(tmp_path / "in", ["images/a", "images/b"])
     save_greys(source, {"images/a.jpg": 10, "images/b.jpg": 20, "masks/b.png": 0})
-    with serving(source) as server:
+    with serving(source, list_folders=lists) as server:
         url = server.url("transforms.json").replace("://", "://me:s3cret@") + "?token=s3cret"
         frames, said = copied(url, tmp_path / "out")
         convertkit.convert(url, left := tmp_path / "left/transforms.json", photos="none")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from convertkit import InputError
 from convertkit.plugin import Source
@@ -27,12 +28,19 @@ class ModelFiles:
         return self.suffix == ".txt"
 
     def __getitem__(self, stem: str) -> Source:
-        name = f"{self.place}{stem}{self.suffix}"
-        file = self.folder.child(name)
+        name = stem + self.suffix
+        if (file := self.folder.child(self.place + name)).exists():
+            return file
         # points3d.bin passes for points3D.bin on the disks of Windows and macOS.
-        if not file.exists() and (lower := self.folder.child(name.lower())).exists():
-            return lower
-        return file
+        alike = [each for each in self._names if each.lower() == name.lower()]
+        return self.folder.child(self.place + alike[0]) if len(alike) == 1 else file
+
+    @cached_property
+    def _names(self) -> list[str]:
+        try:
+            return (self.folder.child(self.place) if self.place else self.folder).names()
+        except InputError:
+            return []
 
     @property
     def workspace(self) -> Source:

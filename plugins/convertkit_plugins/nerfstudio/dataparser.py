@@ -4,7 +4,7 @@ from convertkit import CloudSequence, GaussianCloud, InputError
 from convertkit.codecs import camera_values as values
 from convertkit.codecs.typed_json import checked
 from convertkit.maths import Similarity
-from convertkit.model.cloud import transform_cloud
+from convertkit.model import change_coordinates
 from convertkit.plugin import Context
 
 
@@ -12,9 +12,7 @@ def undo(
     model: GaussianCloud | CloudSequence, location: str, context: Context
 ) -> GaussianCloud | CloudSequence:
     back = _dataparser_transform(location, context).inverse()
-    if isinstance(model, CloudSequence):
-        return model.map(lambda cloud: transform_cloud(cloud, back))
-    return transform_cloud(model, back)
+    return change_coordinates(model, back, context.report)
 
 
 def _dataparser_transform(location: str, context: Context) -> Similarity:

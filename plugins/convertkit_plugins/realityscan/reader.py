@@ -33,7 +33,7 @@ def read(source: Source, context: Context) -> CameraSet:
 
 def _calibrations(source: Source, context: Context) -> list[Calibration]:
     if not source.is_folder:
-        if first_names(source):
+        if first_names(source) or source.basename.lower().endswith(".xmp"):
             return read_sidecars([source], context)
         return read_table(source, context)
     if not (tables := files.tables(source)):

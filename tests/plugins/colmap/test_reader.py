@@ -27,3 +27,10 @@ def test_a_larger_model_beside_the_first_is_named(text, tmp_path):
     convertkit.read(tmp_path / "in", report=(report := Report()))
     [note] = report.notes
     assert "sparse/2 is a larger model, with 5 images against 3" in note.message
+
+
+def test_the_files_may_be_in_another_letter_case(tmp_path):
+    convertkit.write(random_cameras(3), tmp_path, "colmap", colmap_text=True)
+    for path in list((tmp_path / "sparse/0").iterdir()):
+        path.rename(path.with_name(path.name.upper()))
+    assert len(convertkit.read(tmp_path).images) == 3
