@@ -85,6 +85,7 @@ def tree(scene: TiledScene, folder: Sink, address: str, context: Context) -> Con
     if options["url"]:
         pass
     elif scene.stored and is_stored(scene.stored, "streamed-sog") and options["quality"] is None:
+        folder.child(INDEX_NAME).replaces(lambda old: tree_files(old, context))
         for name, source in tree_files(scene.stored.source, context).items():
             folder.child(name).write(source.buffer())
     else:

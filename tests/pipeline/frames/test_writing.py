@@ -57,3 +57,12 @@ def test_files_that_no_index_lists_are_never_deleted(tmp_path, index):
     with pytest.raises(convertkit.OutputError, match=r"f_4\.ply would seem to continue"):
         convertkit.convert(f"{tmp_path}/f_[012].ply", tmp_path / "f_%d.ply", force=True)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("other", ["b_%d.ply", "a_%d.splat"])
+def test_the_index_of_another_clip_is_not_replaced(tmp_path, other):
+    convertkit.write(clip(2), tmp_path / "a_%d.ply")
+    before = contents(tmp_path)
+    with pytest.raises(convertkit.OutputError, match="that of another clip"):
+        convertkit.write(clip(3), tmp_path / other, force=True)
+    assert contents(tmp_path) == before

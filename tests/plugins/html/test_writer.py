@@ -12,6 +12,7 @@ import convertkit
 from convertkit import CloudSequence
 from convertkit_plugins.html import bundle, page, writer
 from tests.plugins.html.scenes import drifting
+from tests.storage.folders import contents
 from tests.support.clouds import notes, random_cloud, with_value
 
 VIEWER_BYTES = 75_000
@@ -196,3 +197,12 @@ def test_a_login_stays_out_of_the_page(tmp_path, clip_file, start):
     page = (tmp_path / "a.html").read_text("utf-8")
     assert "hunter2" not in page
     assert "//example.org/a@1.splat4d" in page
+
+
+def test_a_copied_tree_leaves_nothing_of_the_old_one(tmp_path):
+    for name, levels in (("deep", 3), ("flat", 1)):
+        convertkit.write(
+            random_cloud(90, 0), tree := tmp_path / name / "lod-meta.json", levels=levels
+        )
+        convertkit.convert(tree, tmp_path / "a.html", html_beside=True, force=True)
+    assert contents(tmp_path / "a.html.tiles") == contents(tmp_path / "flat")
