@@ -1,11 +1,12 @@
 """Nearest neighbours in tens of dimensions, searched within the cells of a partition.
 
 A search compares only the leading principal components, which hold most of the distance. The few
-closest candidates are then measured in full.
+closest candidates are then measured in full. A GPU, if there is one, measures them all in full.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,25 @@ COARSE_DIMENSIONS = 9
 _SAMPLES_PER_CELL = 16
 _BASIS_SAMPLE = 4096
 _NO_WEIGHTS = np.empty(0, np.float32)
+
+
+class Search(Protocol):
+    """Exact nearest neighbours on another device than the CPU. `Context.with_search` gives one."""
+
+    def __call__(
+        self,
+        points: Floats,
+        centers: Floats,
+        runs: Sequence[tuple[int, Indices]],
+        lightness: Floats | None = None,
+    ) -> tuple[Indices, Floats]:
+        """For each point, the row of its nearest centre and the squared distance to it.
+
+        `points` (n, W) and `centers` (k, W) are finite, and W is a multiple of 16. The points come
+        in consecutive `runs`, each a number of points and the centres that those may choose from.
+        Given `lightness` (n,), the centres are the points themselves: none chooses itself, and a
+        squared distance is divided by the two points' summed lightness.
+        """
 
 
 class Points(NamedTuple):
@@ -48,9 +68,13 @@ class Space:
     basis: Floats
     """(W, H): orthonormal columns, the widest spread first, and zeros after `dimensions`."""
     dimensions: int
+    search: Search | None = None
+    """What searches among these points in place of the CPU."""
 
     @classmethod
-    def fit(cls, values: Floats, most: int, rng: np.random.Generator) -> "Space":
+    def fit(
+        cls, values: Floats, most: int, rng: np.random.Generator, search: Search | None = None
+    ) -> "Space":
         size, count = values[0].size, min(len(values), _BASIS_SAMPLE)
         sample = padded(values, rng.choice(len(values), count, replace=False))
         basis = np.zeros((sample.shape[1], -(-min(most, size) // WIDTH) * WIDTH), np.float32)
@@ -60,7 +84,7 @@ class Space:
         tame = sample * np.minimum(1, 3 * np.sort(lengths)[count // 2] / lengths)[:, None]
         axes = np.linalg.eigh(tame.T @ tame)[1][:, ::-1][:, :most]
         basis[:size, : axes.shape[1]] = axes
-        return cls(basis, axes.shape[1])
+        return cls(basis, axes.shape[1], search)
 
     @property
     def coarse(self) -> int:
@@ -117,7 +141,7 @@ def fit_pivots(sample: Points, cells: int, space: Space) -> Points:
         np.ones(len(sample.full), "f4"),
     )
     for _ in range(2):
-        labels, _ = locate(sample, pivots, space)
+        labels = locate(sample, pivots, space)
         sums = weighted_sums(sample.full, ones, labels.astype(np.intp), cells)
         sums = sums[sums[:, -1] > 0]
         pivots = space.points(sums / sums[:, -1:])
@@ -129,16 +153,21 @@ def pivot_sample(count: int, cells: int, rng: np.random.Generator) -> Indices:
     return rng.choice(count, min(count, cells * _SAMPLES_PER_CELL), replace=False)
 
 
-def locate(points: Points, pivots: Points, space: Space) -> tuple[NDArray[np.uint16], Floats]:
-    """Each point's cell, and its squared distance from that cell's pivot."""
-    cells, distances = allocate(len(points.full), np.uint16), allocate(len(points.full))
+def locate(points: Points, pivots: Points, space: Space) -> NDArray[np.uint16]:
+    """Each point's cell: the pivot that is nearest in the coarse dimensions."""
+    if space.search:
+        # What the points have beyond those dimensions adds the same to every distance.
+        coarse = pivots.heads[:, :WIDTH] * (np.arange(WIDTH) < space.coarse)
+        everyone = [(len(points.full), np.arange(len(coarse)))]
+        return space.search(points.heads[:, :WIDTH], coarse, everyone)[0].astype(np.uint16)
+    cells = allocate(len(points.full), np.uint16)
 
     def locate_block(rows: slice) -> None:
         block = Points(points.full[rows], points.heads[rows])
-        cells[rows], distances[rows] = nearest(block, pivots, space.coarse, 1)
+        cells[rows], _ = nearest(block, pivots, space.coarse, 1)
 
     map_blocks(locate_block, len(cells), size=8192)
-    return cells, distances
+    return cells
 
 
 def members(cells: NDArray[np.uint16], most: int) -> list[tuple[int, Indices]]:

@@ -5,6 +5,7 @@ entries are built from the bottom up, by merging the clusters that cost least to
 rule), and Lloyd's iterations only polish them.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +13,10 @@ from numpy.typing import NDArray
 
 from convertkit.codecs import neighbors
 from convertkit.codecs.neighbor_kernels import Floats, Indices, accumulate, merge_rows
-from convertkit.codecs.neighbors import Points, Space
-from convertkit.runtime import allocate, map_blocks, task, thread_map
+from convertkit.codecs.neighbors import Points, Search, Space
+from convertkit.runtime import allocate, blocks, map_blocks, take_rows, task, thread_map
 
-__all__ = ["Palette", "fit_palette"]
+__all__ = ["Palette", "Search", "fit_palette", "palette_seconds"]
 
 _SEEDS_PER_ENTRY, _SEEDS_PER_ENTRY_WHEN_FAST = 3.25, 2.5
 _LEAST_SEEDS = 1 << 17
@@ -29,6 +30,9 @@ _CELL = 192
 """How many clusters, on average, are searched for a partner to merge with."""
 _MERGES_PER_ROUND = 0.6
 """The share of clusters, cheapest first, that may merge before costs are worked out again."""
+_RUN = 4096
+_GPU_BATCH = 1 << 18
+"""How many points a GPU is given at once."""
 
 
 @dataclass(frozen=True)
@@ -42,29 +46,30 @@ class Palette:
 
 
 def fit_palette(
-    points: Floats, weights: Floats, most: int, error: float = 0, *, fast: bool = False
+    points: Floats,
+    weights: Floats,
+    most: int,
+    error: float = 0,
+    *,
+    fast: bool = False,
+    search: Search | None = None,
 ) -> Palette:
     """The fewest entries, up to `most`, for a weighted mean squared distance of about `error`.
 
     `points` is finite (N, ...), and is read in blocks; `weights` (N,) are positive. A small set
     of points gets a wider search and more iterations, unless the palette is to be made `fast`.
+    With a `search`, a GPU finds the neighbours, and the palette is another but equally good one.
     """
     rng = np.random.default_rng(0)
     count, values = len(points), _as_three_axes(points)
     weights = np.asarray(weights, np.float32)
     effort = 1 if fast else int(np.clip(250_000 // count, 1, 4))
     with task("building the palette", 3) as advance:
-        space = Space.fit(values, _SEARCH_DIMENSIONS * effort**2, rng)
+        space = Space.fit(values, _SEARCH_DIMENSIONS * effort**2, rng, search)
         cell_count = min(_MOST_CELLS, count // 256 + 1)
         sample = neighbors.padded(values, neighbors.pivot_sample(count, cell_count, rng))
         pivots = neighbors.fit_pivots(space.points(sample), cell_count, space)
-        cells, distances = allocate(count, np.uint16), allocate(count)
-
-        def locate(rows: slice) -> None:
-            block = space.points(neighbors.padded(values, np.arange(rows.start, rows.stop)))
-            cells[rows], distances[rows] = neighbors.nearest(block, pivots, space.coarse, 1)
-
-        map_blocks(locate, count, size=4096)
+        cells, distances = _locate(values, pivots, space)
         advance(1)
         size = max(
             _LEAST_SEEDS, int(most * (_SEEDS_PER_ENTRY_WHEN_FAST if fast else _SEEDS_PER_ENTRY))
@@ -74,7 +79,7 @@ def fit_palette(
         seeds = _gathered(values, rows, space)
         entries = _merge(seeds, seed_weights, most, budget, space, _CELL * effort, rng)
         advance(1)
-        runs = neighbors.members(cells, 4096)
+        runs = neighbors.members(cells, _RUN)
         # The fewer the entries, the more Lloyd's iterations gain and the less they cost.
         iterations = int(np.clip(4 * effort * 256 // len(entries.full), min(effort, 2), 8))
         for _ in range(min(iterations, 2) if fast else iterations):
@@ -84,12 +89,35 @@ def fit_palette(
     return Palette(entries.full[:, : values[0].size].copy(), sums[:, -1].copy(), labels)
 
 
+def palette_seconds(points: Floats) -> float:
+    """Roughly how long two cores take over `fit_palette`, for `Context.with_search`."""
+    return 1e-6 * len(points) * (0.5 + points[:1].size / 90)
+
+
 def _as_three_axes(points: Floats) -> Floats:
     """(N, 1, D) where that needs no copy, since long rows are gathered faster; else (N, A, B)."""
     points = np.asarray(points, np.float32)
     if points.ndim == 3 and not points[0].flags.c_contiguous:
         return points
     return points.reshape(len(points), 1, -1)
+
+
+def _locate(values: Floats, pivots: Points, space: Space) -> tuple[NDArray[np.uint16], Floats]:
+    """Each point's cell, and its squared distance from that cell's pivot."""
+    cells, distances = allocate(len(values), np.uint16), allocate(len(values))
+
+    def locate(rows: slice) -> None:
+        block = space.points(neighbors.padded(values, np.arange(rows.start, rows.stop)))
+        cells[rows], distances[rows] = neighbors.nearest(block, pivots, space.coarse, 1)
+
+    if space.search:
+        for rows in blocks(len(values), _GPU_BATCH):
+            full = neighbors.padded(values, np.arange(rows.start, rows.stop))
+            everyone = [(len(full), np.arange(len(pivots.full)))]
+            cells[rows], distances[rows] = space.search(full, pivots.full, everyone)
+    else:
+        map_blocks(locate, len(values), size=_RUN)
+    return cells, distances
 
 
 def _gathered(values: Floats, rows: Indices, space: Space) -> Points:
@@ -150,7 +178,7 @@ def _cheapest_partners(
     """For each cluster, the one in its cell whose merger adds least error, and that error."""
     count, cell_count = len(weights), len(weights) // cell + 1
     sample = clusters.at(neighbors.pivot_sample(count, cell_count, rng))
-    cells, _ = neighbors.locate(clusters, neighbors.fit_pivots(sample, cell_count, space), space)
+    cells = neighbors.locate(clusters, neighbors.fit_pivots(sample, cell_count, space), space)
     # One that is alone in its cell waits for another round.
     partners, costs = np.roll(np.arange(count), 1), np.full(count, np.inf, np.float32)
     runs = [rows for _, rows in neighbors.members(cells, 2 * cell) if len(rows) > 1]
@@ -162,7 +190,15 @@ def _cheapest_partners(
         )
         partners[rows] = rows[found]
 
-    map_blocks(search, len(runs), size=4096 // cell)
+    if space.search and runs:
+        rows = np.concatenate(runs)
+        # The clusters go in their runs' order, so each run chooses from a stretch of them.
+        stretches = np.split(np.arange(len(rows)), np.cumsum(list(map(len, runs)))[:-1])
+        full, choices = take_rows(clusters.full, rows), [(len(each), each) for each in stretches]
+        found, costs[rows] = space.search(full, full, choices, np.reciprocal(weights[rows]))
+        partners[rows] = rows[found]
+    else:
+        map_blocks(search, len(runs), size=4096 // cell)
     return partners, costs
 
 
@@ -187,6 +223,16 @@ def _least(values: Floats, count: int) -> Indices:
     return np.flatnonzero(values <= cut)[: 2 * count]
 
 
+def _batches(runs: list[tuple[int, Indices]]) -> Iterator[list[tuple[int, Indices]]]:
+    """Consecutive runs, with about as many points as a GPU is given at once."""
+    start = points = 0
+    for end, (_, rows) in enumerate(runs, 1):
+        points += len(rows)
+        if points >= _GPU_BATCH or end == len(runs):
+            yield runs[start:end]
+            start, points = end, 0
+
+
 def _lloyd(
     values: Floats,
     weights: Floats,
@@ -200,7 +246,7 @@ def _lloyd(
 
     Returns the weighted sum of the points of each entry that is used, and the points' labels.
     """
-    homes, _ = neighbors.locate(entries, pivots, space)
+    homes = neighbors.locate(entries, pivots, space)
     centers = pivots.heads[:, : space.coarse]
     coarse = np.ascontiguousarray(entries.heads[:, : space.coarse].T)
     # `offsets - center @ coarse` ranks entries by how much farther they are from that centre than
@@ -209,18 +255,29 @@ def _lloyd(
     residents = np.bincount(homes, minlength=len(centers))
     labels = allocate(len(values), np.uint32)
 
+    def entries_around(cell: int) -> Indices:
+        size = min(max(2 * int(residents[cell]), breadth), 4 * breadth)
+        return _least(offsets - centers[cell] @ coarse, size)
+
     def assign(run: tuple[int, Indices]) -> tuple[Indices, Floats]:
         cell, rows = run
-        size = min(max(2 * int(residents[cell]), breadth), 4 * breadth)
-        around = _least(offsets - centers[cell] @ coarse, size)
+        around = entries_around(cell)
         block = space.points(neighbors.padded(values, rows))
         found, _ = neighbors.nearest(block, entries.at(around), space.dimensions, _TRIES)
         labels[rows] = around[found]
         return around, neighbors.weighted_sums(block.full, weights[rows], found, len(around))
 
     sums = np.zeros_like(entries.full)
-    for around, cell_sums in thread_map(assign, runs):
-        accumulate(cell_sums, np.ones(len(around), np.float32), around, sums)
+    if space.search:
+        for batch in _batches(runs):
+            rows = np.concatenate([members for _, members in batch])
+            full = neighbors.padded(values, rows)
+            choices = [(len(members), entries_around(cell)) for cell, members in batch]
+            labels[rows] = found = space.search(full, entries.full, choices)[0]
+            accumulate(full, weights[rows], found, sums)
+    else:
+        for around, cell_sums in thread_map(assign, runs):
+            accumulate(cell_sums, np.ones(len(around), np.float32), around, sums)
     used = sums[:, -1] > 0
     np.take((np.cumsum(used) - 1).astype(np.uint32), labels, out=labels)
     return sums[used], labels

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from convertkit import Report
 from convertkit.codecs.codebook import ENTRIES, fit_codebook
-from convertkit.codecs.palette import fit_palette
+from convertkit.codecs.palette import Palette, Search, fit_palette, palette_seconds
+from convertkit.plugin import Context
 from convertkit.runtime import NARROW_ROWS, allocate, blocks, map_blocks, take_rows
 from convertkit_plugins.sog.images import ENTRIES_PER_ROW, Texels
 from convertkit_plugins.sog.indices import Bytes, Indexer, report_wild, strides_for
@@ -43,12 +44,17 @@ def encode_harmonics(
     fixed: bool,
     fast: bool,
     report: Report,
+    context: Context | None = None,
 ) -> Harmonics:
     """With `most` entries if the size is `fixed`, else as few as the noise allows."""
     size = sh_rest.shape[2]
     noise *= _NOISE
     error = 0 if fixed else _PALETTE_SHARE * 3 * size * noise / PER_HARMONIC
-    palette = fit_palette(sh_rest, splats.weights, most, error, fast=fast)
+
+    def fit(search: Search | None) -> Palette:
+        return fit_palette(sh_rest, splats.weights, most, error, fast=fast, search=search)
+
+    palette = context.with_search(palette_seconds(sh_rest), fit) if context else fit(None)
     used = len(palette.entries)
 
     weights = palette.weights / palette.weights.mean()
