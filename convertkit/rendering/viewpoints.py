@@ -5,43 +5,26 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import cycle, islice
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
 from convertkit.errors import UsageError
-from convertkit.model import CloudSequence, GaussianCloud, up_axis
+from convertkit.model import CloudSequence, GaussianCloud
 from convertkit.model.stations import Poses
-from convertkit.rendering.around import inside_views, outside_views, sphere_views
+from convertkit.rendering.around import outside_views, sphere_views
 from convertkit.rendering.framing import Framing
 from convertkit.rendering.inference import search
-from convertkit.rendering.inference.candidates import (
-    PIXELS_PER_WIDTH,
-    SLOPES,
-    Candidates,
-    level_rotations,
-)
-from convertkit.rendering.inference.captures import LONGEST_SIDE, Trial, views_of
-from convertkit.rendering.inference.sketch import Sketch
+from convertkit.rendering.inference.candidates import Candidates, level_rotations
+from convertkit.rendering.inference.captures import Trial, inferred_views, views_of
+from convertkit.rendering.survey import Survey
 from convertkit.rendering.view import View
 from convertkit.report import Report
 
 Basis = Literal["given", "found", "inferred", "all-round"]
-Item = TypeVar("Item")
 
-_FEWEST_TRAINED = 2000
-"""A scene with fewer splats says too little of any cameras."""
-_SHORTEST_SIDE = 384
-_MOST_JUDGES, _FEWEST_JUDGES, _JUDGED_PIXELS = 16, 6, 6_000_000
-_EMPTY_AROUND = 0.25
-_HAZE = 0.05
-"""Seen whole, an object that was cut out has room around it, and little of it is a blur."""
-_ONE_SIDED = 0.15
-"""The length of the mean bearing above which a scene was photographed from one side."""
-_EDGE = 0.2
-"""A scene has an edge if its views, taken from twice as far, have this share of holes."""
+_FEWEST_JUDGES, _MOST_JUDGES, _JUDGED_PIXELS = 6, 16, 6_000_000
 _NOTHING = 0.01
 _TRAINERS_NEAR = 0.2
 
@@ -57,10 +40,10 @@ class Viewpoints:
     """The first few, however many, are a fair sample of them all."""
     depths: tuple[float, ...]
     """For each view, the typical depth of what it shows."""
+    cameras: tuple[View, ...]
+    """The real or inferred cameras: `views` without those that were added from all round."""
     judges: tuple[View, ...]
     """The few views by which `compare` and the searches for a size or a PSNR judge the scene."""
-    stands_alone: bool
-    """Whether the scene has no surroundings, so that nothing spoils a look from outside."""
     capture: str = ""
     """The name of the file or folder that the cameras came from."""
 
@@ -70,7 +53,7 @@ class Viewpoints:
 
         Inference takes about a second, so ask once, and before any splats are removed.
         """
-        return Survey(scene, report).viewpoints()
+        return viewpoints_of(Survey(scene), report or Report())
 
     def nearby(self, count: int, step: float = 0.1, seed: int = 0) -> list[View]:
         """`count` views, each moved at random by about `step` of its depth, and turned a little.
@@ -96,164 +79,109 @@ class Viewpoints:
 
 
 def standard_views(cloud: GaussianCloud, framing: Framing) -> list[View]:
-    """The views by which scenes are compared: `Viewpoints.judges`, for a subject of your choice."""
-    return list(Survey(cloud, framing=framing).viewpoints().judges)
+    """The views by which scenes are compared: `Viewpoints.judges`, for a framing of your own."""
+    return list(viewpoints_of(Survey(cloud, framing), Report()).judges)
 
 
-class Survey:
-    """Looks a scene over once. Of a clip, only the framing takes in more than the first frame."""
+def viewpoints_of(survey: Survey, report: Report) -> Viewpoints:
+    answer = _from_cameras(survey, report) or _inferred(survey) or _all_round(survey)
+    report.add("info", "seen_from", f"seen from {answer.describe()}")
+    capture = {"capture": answer.capture} if answer.capture else {}
+    report.details["seen_from"] = {"basis": answer.basis, **capture}
+    return answer
 
-    def __init__(
-        self,
-        scene: GaussianCloud | CloudSequence,
-        report: Report | None = None,
-        framing: Framing | None = None,
-    ) -> None:
-        self.cloud = scene if isinstance(scene, GaussianCloud) else scene[0]
-        self.framing = framing or Framing.of(scene, up_axis(self.cloud))
-        self._report = Report() if report is None else report
 
-    @cached_property
-    def sketch(self) -> Sketch | None:
-        return Sketch.of(self.cloud)
-
-    @cached_property
-    def stands_alone(self) -> bool:
-        if len(self.cloud) < _FEWEST_TRAINED or not (sketch := self.sketch):
-            return True
-        outside = Candidates.of_views(sketch, sphere_views(self.framing, 16))
-        empty = float(outside.holes.mean())
-        return bool(empty > _EMPTY_AROUND and outside.blur.mean() <= _HAZE * (1 - empty))
-
-    @cached_property
-    def inside(self) -> list[View]:
-        """Views outward, if the scene is a room that stands alone."""
-        return inside_views(self.cloud, self.framing) if self.stands_alone else []
-
-    def viewpoints(self) -> Viewpoints:
-        answer = self._from_cameras() or self._inferred() or self._all_round()
-        self._report.add("info", "seen_from", f"seen from {answer.describe()}")
-        capture = {"capture": answer.capture} if answer.capture else {}
-        self._report.details["seen_from"] = {"basis": answer.basis, **capture}
-        return answer
-
-    def _from_cameras(self) -> Viewpoints | None:
-        if not (stations := self.cloud.space.seen_from):
-            return None
-        if all(lead.given for lead in stations.leads):
-            return self._given([each for lead in stations.leads for each in lead.captures()])
-        if not (sketch := self.sketch):
-            return None
-        # Merged scenes are judged as a whole, so each offers only its likeliest capture at a time.
-        for captures in zip(*(lead.captures() for lead in stations.leads), strict=False):
-            trial = Trial.of(list(captures), sketch)
-            if not (misfit := trial.misfit(self.stands_alone)):
-                return self._answer(
-                    "found", trial.sized(), trial.seen, _names(captures), around=self.stands_alone
-                )
-            message = f"the cameras of {_names(captures)} were not used, since {misfit}"
-            self._report.add("info", "seen_from", message)
+def _from_cameras(survey: Survey, report: Report) -> Viewpoints | None:
+    if not (stations := survey.cloud.space.seen_from):
         return None
-
-    def _given(self, captures: list[Poses]) -> Viewpoints:
-        # Inputs that were merged bring the same cameras, unless their own edits moved them.
-        captures = list({each.eyes.tobytes(): each for each in captures}.values())
-        name = _names(captures)
-        if not self.sketch:
-            return self._answer("given", [v for c in captures for v in views_of(c)], None, name)
-        trial = Trial.of(captures, self.sketch)
-        if trial.share_shown < _NOTHING:
-            raise UsageError(
-                f"--seen-from {name}: these cameras do not show the scene. "
-                "They must be in the coordinates that the scene has when it is read"
-            )
-        if misfit := trial.misfit(self.stands_alone):
-            message = f"the scene was hardly trained from the cameras of {name}, since {misfit}"
-            self._report.add("warning", "seen_from", message)
-        return self._answer("given", trial.sized(), trial.seen, name)
-
-    def _inferred(self) -> Viewpoints | None:
-        if len(self.cloud) < _FEWEST_TRAINED or not (sketch := self.sketch):
+    if all(lead.given for lead in stations.leads):
+        return _given([each for lead in stations.leads for each in lead.captures()], survey, report)
+    # Merged scenes are judged as a whole, each with its next likeliest capture.
+    for captures in zip(*(lead.captures() for lead in stations.leads), strict=False):
+        if not survey.sketch:
             return None
-        one_sided = np.linalg.norm(sketch.bearings.mean(0)) > _ONE_SIDED
-        if self.stands_alone and not one_sided and not self.inside:
-            return None
-        indoors = sketch.inward(self.inside[0].eye) if self.inside else None
-        seen = search.likely_views(sketch, self.framing.up, indoors)
-        backed_off = seen.eyes - seen.forwards * seen.depths[:, None]
-        wider = Candidates.at(sketch, backed_off[:16], seen.forwards[:16], self.framing.up)
-        has_edge = bool(np.median(wider.holes) > _EDGE)
-        if has_edge and self.stands_alone and not self.inside:
-            return None
-        across, down = SLOPES
-        width = 2 * across * PIXELS_PER_WIDTH / float(np.median(seen.angles))
-        width = round(min(max(width, _SHORTEST_SIDE), LONGEST_SIDE))
-        size, focal = (width, round(width * down / across)), width / (2 * across)
-        views = [
-            View(
-                rotation=rotation,
-                eye=eye,
-                size=size,
-                focal=(focal, focal),
-                principal=(size[0] / 2, size[1] / 2),
-            )
-            for rotation, eye in zip(seen.rotations, sketch.outward(seen.eyes), strict=True)
-        ]
-        return self._answer("inferred", views, seen, around=has_edge or self.stands_alone)
+        trial, name = Trial.of(captures, survey.sketch), _names(captures)
+        # Cameras in other coordinates may well look at the scene, but not as its own do.
+        if not (misfit := trial.misfit(survey.stands_alone) or trial.outdone_by(survey.likely)):
+            return _answer("found", trial.sized(), trial.seen, survey, name, survey.stands_alone)
+        report.add("info", "seen_from", f"the cameras of {name} were not used, since {misfit}")
+    return None
 
-    def _all_round(self) -> Viewpoints:
-        views = _mixed(sphere_views(self.framing, search.COUNT), self.inside)
-        return Viewpoints(
-            basis="all-round",
-            views=tuple(views),
-            depths=tuple(map(self._depth_of_subject, views)),
-            judges=(*outside_views(self.framing), *self.inside),
-            stands_alone=True,
+
+def _given(captures: Sequence[Poses], survey: Survey, report: Report) -> Viewpoints:
+    # Inputs that were merged bring the same cameras, unless their own edits moved them.
+    captures = list({each.eyes.tobytes(): each for each in captures}.values())
+    name = _names(captures)
+    if not survey.sketch:
+        return _answer("given", views_of(captures), None, survey, name)
+    trial = Trial.of(captures, survey.sketch)
+    if trial.share_shown < _NOTHING:
+        raise UsageError(
+            f"--seen-from {name}: these cameras do not show the scene. "
+            "They must be in the coordinates that the scene has when it is read"
         )
+    if misfit := trial.misfit(survey.stands_alone):
+        message = f"the cameras of {name} do not seem to be the scene's own, since {misfit}"
+        report.add("warning", "seen_from", message)
+    return _answer("given", trial.sized(), trial.seen, survey, name)
 
-    def _answer(
-        self,
-        basis: Basis,
-        views: list[View],
-        seen: Candidates | None,
-        capture: str = "",
-        *,
-        around: bool = False,
-    ) -> Viewpoints:
-        """`seen` is what the first of `views` show. `around` adds views from all round."""
-        depths = list(map(self._depth_of_subject, views))
-        if seen is not None and self.sketch:
-            useful = seen.shown.any(1)
-            known = seen.depths * self.sketch.radius
-            depths = [float(np.median(known[useful]))] * len(views)
-            depths[: len(seen)] = np.where(useful, known, depths[0]).tolist()
-        near = min(_TRAINERS_NEAR, float(np.median(depths)) / 8)
-        pairs = [
-            (replace(view, near=near), depth) for view, depth in zip(views, depths, strict=True)
-        ]
-        affordable = _JUDGED_PIXELS // max(math.prod(each.size) for each in views)
-        judges = pairs[: min(max(affordable, _FEWEST_JUDGES), _MOST_JUDGES)]
-        if around:  # People turn such a scene round in a viewer.
-            others = sphere_views(self.framing, len(pairs) // 3)
-            pairs = _mixed(pairs, [(each, self._depth_of_subject(each)) for each in others])
-        return Viewpoints(
-            basis=basis,
-            views=tuple(view for view, _ in pairs),
-            depths=tuple(depth for _, depth in pairs),
-            judges=tuple(view for view, _ in judges),
-            stands_alone=self.stands_alone,
-            capture=capture,
-        )
 
-    def _depth_of_subject(self, view: View) -> float:
-        return max(float(np.linalg.norm(view.eye - self.framing.center)), self.framing.radius / 2)
+def _inferred(survey: Survey) -> Viewpoints | None:
+    if (likely := survey.likely) is None or not survey.sketch:
+        return None
+    around = survey.stands_alone or survey.has_edge(likely)
+    return _answer("inferred", inferred_views(likely, survey.sketch), likely, survey, "", around)
+
+
+def _all_round(survey: Survey) -> Viewpoints:
+    views = _mixed(sphere_views(survey.framing, search.COUNT), survey.inside)
+    return Viewpoints(
+        basis="all-round",
+        views=tuple(views),
+        depths=tuple(_depth_of_subject(each, survey.framing) for each in views),
+        cameras=(),
+        judges=(*outside_views(survey.framing), *survey.inside),
+    )
+
+
+def _answer(
+    basis: Basis,
+    cameras: list[View],
+    seen: Candidates | None,
+    survey: Survey,
+    capture: str,
+    around: bool = False,
+) -> Viewpoints:
+    """`seen` is what the first of `cameras` show. `around` adds views from all round, for a scene
+    that people can turn about in a viewer."""
+    depths = np.array([_depth_of_subject(each, survey.framing) for each in cameras])
+    if seen is not None and survey.sketch and (useful := np.flatnonzero(seen.shown.any(1))).size:
+        known = seen.depths[useful] * survey.sketch.radius
+        depths[:], depths[useful] = np.median(known), known
+    near = min(_TRAINERS_NEAR, float(np.median(depths)) / 8)
+    cameras = [replace(each, near=near) for each in cameras]
+    depth_of = dict(zip(cameras, depths.tolist(), strict=True))
+    views = _mixed(cameras, sphere_views(survey.framing, len(cameras) // 3 if around else 0))
+    affordable = _JUDGED_PIXELS // max(math.prod(each.size) for each in cameras)
+    return Viewpoints(
+        basis=basis,
+        views=tuple(views),
+        depths=tuple(depth_of.get(v) or _depth_of_subject(v, survey.framing) for v in views),
+        cameras=tuple(cameras),
+        judges=tuple(cameras[: min(max(affordable, _FEWEST_JUDGES), _MOST_JUDGES)]),
+        capture=capture,
+    )
+
+
+def _depth_of_subject(view: View, framing: Framing) -> float:
+    return max(float(np.linalg.norm(view.eye - framing.center)), framing.radius / 2)
 
 
 def _names(captures: Sequence[Poses]) -> str:
     return " and ".join(dict.fromkeys(each.name for each in captures))
 
 
-def _mixed(first: list[Item], second: list[Item]) -> list[Item]:
+def _mixed(first: list[View], second: list[View]) -> list[View]:
     """Both, each spread evenly through the result."""
     places = [(n + 0.5) / len(part) for part in (first, second) for n in range(len(part))]
     both = first + second

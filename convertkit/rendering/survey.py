@@ -1,0 +1,73 @@
+"""What kind of scene this is: a capture with its surroundings, an object or a room."""
+
+from functools import cached_property
+
+import numpy as np
+
+from convertkit.model import CloudSequence, GaussianCloud
+from convertkit.rendering.around import inside_views, sphere_views
+from convertkit.rendering.framing import Framing
+from convertkit.rendering.inference import search
+from convertkit.rendering.inference.candidates import Candidates
+from convertkit.rendering.inference.sketch import Sketch
+from convertkit.rendering.view import View
+
+_FEWEST_TRAINED = 2000
+"""A scene with fewer splats says too little of any cameras."""
+_EMPTY_AROUND, _HAZE = 0.25, 0.05
+"""Seen whole, an object that was cut out has room around it, and little of it is a blur."""
+_ONE_SIDED = 0.15
+"""The length of the mean bearing above which a scene was photographed from one side."""
+_EDGE = 0.2
+"""A scene has an edge if its views, taken from twice as far, have this share of holes."""
+_GLANCES = 16
+
+
+class Survey:
+    """Each fact is worked out when it is first needed. A clip is judged by its first frame."""
+
+    def __init__(
+        self, scene: GaussianCloud | CloudSequence, framing: Framing | None = None
+    ) -> None:
+        self.framing = framing or Framing.of(scene)
+        self.cloud = scene if isinstance(scene, GaussianCloud) else scene[0]
+
+    @cached_property
+    def sketch(self) -> Sketch | None:
+        return Sketch.of(self.cloud)
+
+    @cached_property
+    def stands_alone(self) -> bool:
+        """Whether there are no surroundings, so that nothing spoils a look from outside."""
+        if len(self.cloud) < _FEWEST_TRAINED or not self.sketch:
+            return True
+        outside = Candidates.of_views(self.sketch, sphere_views(self.framing, _GLANCES))
+        empty = float(outside.holes.mean())
+        return bool(empty > _EMPTY_AROUND and outside.blur.mean() <= _HAZE * (1 - empty))
+
+    @cached_property
+    def inside(self) -> list[View]:
+        """Views outward, if the scene is a room that stands alone."""
+        return inside_views(self.cloud, self.framing) if self.stands_alone else []
+
+    @cached_property
+    def likely(self) -> Candidates | None:
+        """The views that look most like the training photos; None for an object."""
+        if len(self.cloud) < _FEWEST_TRAINED or not (sketch := self.sketch):
+            return None
+        if self.inside:
+            return search.likely_views(sketch, self.framing.up, sketch.inward(self.inside[0].eye))
+        if self.stands_alone and np.linalg.norm(sketch.bearings.mean(0)) < _ONE_SIDED:
+            return None
+        # A wall or a field from which the haze was removed stands alone too, but has no edge.
+        views = search.likely_views(sketch, self.framing.up)
+        return None if self.stands_alone and self.has_edge(views) else views
+
+    def has_edge(self, views: Candidates) -> bool:
+        """Whether the scene ends not far beyond what these views show."""
+        assert self.sketch
+        eyes = views.eyes - views.forwards * views.depths[:, None]
+        wider = Candidates.at(
+            self.sketch, eyes[:_GLANCES], views.forwards[:_GLANCES], self.framing.up
+        )
+        return bool(np.median(wider.holes) > _EDGE)
