@@ -115,8 +115,8 @@ def test_the_one_tile_for_cesium_shows_where_it_was_put(cesium, folder):
 
 
 def test_an_environment_without_sh_does_not_cost_the_scene_its_own(cesium, folder):
-    sky = HILLS[:1].limited_to_sh_degree(0).replace(positions=[[0, 0, -30]], alphas=0.02)
-    tree = replace(build_tree(HILLS, levels=1), environment=Content(count=1, load=lambda: sky))
+    sky = HILLS[:2].limited_to_sh_degree(0).replace(positions=[[-99] * 3, [99] * 3], alphas=0.02)
+    tree = replace(build_tree(HILLS, levels=1), environment=Content(count=2, load=lambda: sky))
     write(tree, folder / "sky/tileset.json", place=SYDNEY, up="z")
     cesium.load("sky/tileset.json")
     for view in (view_from(14, 14, 16), view_from(-14, 8, 14)):
