@@ -29,6 +29,7 @@ HOLDERS = {
     "gltf": "a.glb",
     "ply": "a.ply",
     "compressed-ply": "a.compressed.ply",
+    "usd": "a.usdc",
 }
 
 

@@ -24,6 +24,7 @@ HALF_TURNS = {"z": Similarity.flip(-1, -1, 1), "x": Similarity.flip(1, -1, -1)}
 TURN_KEY = "halfTurn"
 ORIGIN_KEY = "origin"
 SPACE_KEY = "space"
+TILES_KEY = "hasTiles"
 """Our keys in `asset.extras`."""
 
 

@@ -122,6 +122,8 @@ class OurExtras(Struct):
     half_turn: str = field(name=names.TURN_KEY)
     origin: Vector = field(default=(0, 0, 0), name=names.ORIGIN_KEY)
     space: dict[str, Any] = field(default_factory=dict, name=names.SPACE_KEY)
+    has_tiles: bool = field(default=False, name=names.TILES_KEY)
+    """Whether NAME.tileset.json was written with the file, though with tiles of its own."""
 
 
 def parse(value: Any) -> Root:

@@ -2,7 +2,8 @@
 
 import html
 import json
-from urllib.parse import quote
+from typing import Any
+from urllib.parse import quote, unquote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from convertkit import GaussianCloud
 from convertkit.maths import Similarity, earth
 from convertkit.maths.harmonics import REST_COUNTS
-from convertkit.model import Space, on_the_globe
+from convertkit.model import on_the_globe
 from convertkit.plugin import Context
 from convertkit_plugins.gltf import names
 
@@ -23,11 +24,27 @@ def most_for_cesium(sh_degree: int) -> int:
     return int(_CESIUM_DECODER_BYTES / (2 * 4 * floats))
 
 
-def is_in_right_handed_metres(space: Space) -> bool:
-    """Whether a rigid transform is enough to put the scene on the globe."""
-    if not space.place:
-        return space.meters_per_unit in (None, 1)
-    return space.place.to_frame.scale == 1 and not space.place.to_frame.mirrors
+def why_not_one_tile(cloud: GaussianCloud, in_spz: bool) -> str | None:
+    """None if CesiumJS can draw the glTF itself, through a rigid transform."""
+    place, most = cloud.space.place, most_for_cesium(cloud.sh_degree)
+    if place and place.crs:
+        return "a map projection moves every splat"
+    frame = place.to_frame if place else Similarity(scale=cloud.space.meters_per_unit or 1)
+    if frame.scale != 1 or frame.mirrors:
+        return "the scene is not in right-handed metres"
+    if not in_spz:
+        return "CesiumJS draws only glTF with SPZ inside"
+    return (
+        f"CesiumJS loads at most {most:,} such splats from one file" if len(cloud) > most else None
+    )
+
+
+def content_uris(value: Any) -> list[str]:
+    """The files that a tileset's JSON, or any part of it, names."""
+    if isinstance(value, dict) and isinstance(uri := value.get("uri"), str):
+        return [unquote(uri)]
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [uri for part in parts for uri in content_uris(part)]
 
 
 def one_tile_index(

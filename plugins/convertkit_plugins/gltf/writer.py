@@ -1,23 +1,27 @@
 """Writes the form that most readers take: floats, with the half turn baked into the data."""
 
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO
+from urllib.parse import unquote
 
 import numpy as np
 
-from convertkit import GaussianCloud, UnsupportedError
+from convertkit import GaussianCloud, Limits, UnsupportedError
 from convertkit.maths import bounds
 from convertkit.model import Space
 from convertkit.model.cloud import transform_cloud
-from convertkit.plugin import Context, Sink
+from convertkit.plugin import Context, Sink, Source
 from convertkit.runtime import blocks, thread_map
 from convertkit_plugins.gltf import glb, names
 from convertkit_plugins.gltf.description import Description, row_bytes
+from convertkit_plugins.gltf.document import Document
 from convertkit_plugins.gltf.encoding import Encoder
 from convertkit_plugins.gltf.tileset import (
-    is_in_right_handed_metres,
+    content_uris,
     most_for_cesium,
     one_tile_index,
+    why_not_one_tile,
 )
 
 _ROOM_FOR_JSON = 1 << 16
@@ -26,13 +30,22 @@ _ROOM_FOR_JSON = 1 << 16
 def write(scene: GaussianCloud, sink: Sink, context: Context) -> None:
     path = PurePosixPath(sink.basename)
     is_glb = path.suffix.lower() != ".gltf"
+    data = sink if is_glb else sink.sibling(f"{path.stem}.bin")
+    index = sink.sibling(f"{path.stem}.tileset.json") if context.target == "cesium" else None
+    if index or not is_glb:
+        data_name = None if is_glb else data.basename
+        sink.replaces(lambda old: _old_files(old, data_name, index, context.limits))
+    in_spz = context.options["compression"] == "spz"
+    why_tiled = why_not_one_tile(scene, in_spz) if index else None
     turn = names.HALF_TURNS[context.options["turn"]]
     extras = {names.TURN_KEY: context.options["turn"], **_recorded(scene.space, context)}
+    if why_tiled:
+        extras[names.TILES_KEY] = True
     cloud = scene.replace(space=Space())
     if scene.space.up not in (None, "-y"):
         cloud = transform_cloud(cloud, names.to_y_down(scene.space.up))
     spz = None
-    if context.options["compression"] == "spz":
+    if in_spz:
         turned = transform_cloud(cloud, turn)
         spz = context.encode(turned, "spz", spz_version=3, spz_axes="unchanged")
     if is_glb:
@@ -45,9 +58,8 @@ def write(scene: GaussianCloud, sink: Sink, context: Context) -> None:
         credit=scene.space.credit,
         spz_size=None if spz is None else len(spz),
     )
-    data = sink if is_glb else sink.sibling(f"{path.stem}.bin")
-    if context.target == "cesium":
-        _write_tileset(scene, description, sink, context)
+    if index:
+        _write_tileset(scene, description, why_tiled, sink.basename, index, context)
     else:
         _report_what_needs_tiles(scene.space, description, context)
     with data.open() as file:
@@ -76,26 +88,36 @@ def _recorded(space: Space, context: Context) -> dict[str, Any]:
     return extras
 
 
+def _old_files(
+    old: Source, data_name: str | None, index: Sink | None, limits: Limits
+) -> Iterator[str]:
+    """Of the files that are about to be written beside the glTF, those that its old self owns."""
+    document = Document(old, limits)
+    if data_name and any(unquote(each.uri or "") == data_name for each in document.root.buffers):
+        yield data_name
+    if index and index.exists():
+        extras = document.our_extras
+        uris = content_uris(index.old().json(limits))
+        if uris == [old.basename] or (extras and extras.has_tiles):
+            yield index.basename
+            folder = f"{PurePosixPath(old.basename).stem}.tiles/"
+            yield from (uri for uri in uris if uri.startswith(folder))
+
+
 def _write_tileset(
-    cloud: GaussianCloud, description: Description, sink: Sink, context: Context
+    scene: GaussianCloud,
+    description: Description,
+    why: str | None,
+    name: str,
+    index: Sink,
+    context: Context,
 ) -> None:
-    """An index of the file itself where CesiumJS can draw that, and else a tileset of its own."""
-    index = sink.sibling(f"{PurePosixPath(sink.basename).stem}.tileset.json")
-    most = most_for_cesium(cloud.sh_degree)
-    place = cloud.space.place
-    if place and place.crs:
-        why = "a map projection moves every splat"
-    elif not is_in_right_handed_metres(cloud.space):
-        why = "the scene's unit or handedness is not the globe's"
-    elif not description.spz_size:
-        why = "CesiumJS draws only glTF with SPZ inside"
-    elif len(cloud) > most:
-        why = f"CesiumJS loads at most {most:,} such splats from one file"
-    else:
-        index.write(one_tile_index(cloud, description.corners, sink.basename, context))
+    """An index of the file itself, unless there is a reason `why` CesiumJS cannot draw that."""
+    if not why:
+        index.write(one_tile_index(scene, description.corners, name, context))
         return
-    context.write(cloud, index, "3d-tiles")
-    message = f"{why}, so {index.basename} has tiles of its own and does not use {sink.basename}"
+    context.write(scene, index, "3d-tiles")
+    message = f"{why}, so {index.basename} has tiles of its own and does not use {name}"
     context.report.add("info", "tileset", message)
 
 

@@ -1,36 +1,24 @@
-"""Deletes what is left of an older tree that a new one replaces."""
+"""Lists the files of an older tree that a new one replaces."""
 
 import posixpath
+from collections.abc import Iterator
 from contextlib import suppress
 
 from convertkit import InputError, Limits
-from convertkit.plugin import Sink
-from convertkit_plugins.streamed_sog.index import Index, read_index
+from convertkit.plugin import Source
+from convertkit_plugins.streamed_sog.index import read_index
 
 
-def remove_replaced_files(index: Sink, new: Index, limits: Limits) -> None:
-    """Only files that the old indexes list are deleted. Without a readable index, none are."""
-    if not index.exists():
-        return
-    rewritten = set(map(posixpath.dirname, _parts(new)))
-    with suppress(InputError):
-        for name in _parts(read_index(index.old(), limits)):
-            if posixpath.dirname(name) not in rewritten:
-                with suppress(InputError):
-                    _remove_part(index, name, limits)
-
-
-def _parts(index: Index) -> set[str]:
-    names = [*index.filenames, *filter(None, [index.environment])]
-    return set(map(posixpath.normpath, names))
-
-
-def _remove_part(index: Sink, name: str, limits: Limits) -> None:
-    part = index.sibling(name)
-    if not (part.exists() and isinstance(meta := part.old().json(limits), dict)):
-        return
-    for block in meta.values():
-        if isinstance(block, dict) and isinstance(images := block.get("files"), list):
-            for image in images:
-                part.sibling(str(image)).remove()
-    part.remove()
+def files_of(index: Source, limits: Limits) -> Iterator[str]:
+    """Each SOG that the index lists, and the images that it lists in turn."""
+    old = read_index(index, limits)
+    for name in dict.fromkeys([*old.filenames, *filter(None, [old.environment])]):
+        with suppress(InputError):
+            if (part := index.sibling(name)).exists() and isinstance(
+                meta := part.json(limits), dict
+            ):
+                yield name
+                for block in meta.values():
+                    if isinstance(block, dict) and isinstance(images := block.get("files"), list):
+                        folder = posixpath.dirname(name)
+                        yield from (posixpath.join(folder, str(image)) for image in images)

@@ -17,7 +17,7 @@ from convertkit.runtime import task, thread_map
 from convertkit_plugins.streamed_sog import INDEX_NAME
 from convertkit_plugins.streamed_sog.index import Bound, Index, Node, Run
 from convertkit_plugins.streamed_sog.layout import File, plan_files
-from convertkit_plugins.streamed_sog.replacing import remove_replaced_files
+from convertkit_plugins.streamed_sog.replacing import files_of
 
 _ENVIRONMENT = "env/meta.json"
 
@@ -37,6 +37,7 @@ def write(scene: TiledScene, sink: Sink, context: Context) -> None:
     named = sink.basename.lower().endswith(".json") and not sink.is_folder
     index = sink if named else sink.child(INDEX_NAME, index=True)
     index.local_path()  # Refuses an existing output now, rather than after the slow part.
+    index.replaces(lambda old: files_of(old, context.limits))
     if index.basename != INDEX_NAME:
         report.add(
             "warning", "name", f"PlayCanvas opens the scene only if it is named {INDEX_NAME}"
@@ -71,7 +72,6 @@ def write(scene: TiledScene, sink: Sink, context: Context) -> None:
         tree=tree,
         comments=list(template.comments) or None,
     )
-    remove_replaced_files(index, document, context.limits)
     index.write(msgspec.json.encode(document))
     _report_levels(written, counts, (len(background), background_bytes), report)
 

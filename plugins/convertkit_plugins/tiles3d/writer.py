@@ -1,26 +1,28 @@
 """A tiled scene to tileset.json and a GLB for each tile, a few tiles at a time."""
 
 import math
+import posixpath
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 import msgspec
 import numpy as np
 
-from convertkit import GaussianCloud, InputError, Report, TiledScene, UnsupportedError
+from convertkit import GaussianCloud, Limits, Report, TiledScene, UnsupportedError
+from convertkit.codecs.typed_json import checked
 from convertkit.detail.tree import nested
 from convertkit.maths import bounds
 from convertkit.maths.harmonics import REST_COUNTS
 from convertkit.model import Space, on_the_globe
 from convertkit.model.tiles import Content, splat_bounds
-from convertkit.plugin import Context, Sink
+from convertkit.plugin import Context, Sink, Source
 from convertkit.runtime import task, thread_map
-from convertkit_plugins.tiles3d import INDEX_NAME
-from convertkit_plugins.tiles3d.document import Document
+from convertkit_plugins.tiles3d import INDEX_NAME, schema
 from convertkit_plugins.tiles3d.frames import Points, middle_of, origin_near
 from convertkit_plugins.tiles3d.index import TURN, WrittenTile, tileset_of
+from convertkit_plugins.tiles3d.uris import Uri
 
 _SPZ_RANGE_BITS, _SPZ_FRACTIONAL_BITS = 23, 12
 # SPZ rounds a splat's size by up to 3.2%, and its rotation and opacity a little.
@@ -39,11 +41,13 @@ def write(scene: TiledScene, sink: Sink, context: Context) -> None:
     is_named = sink.basename.lower().endswith(".json") and not sink.is_folder
     index = sink if is_named else sink.child(INDEX_NAME, index=True)
     index.local_path()  # Refuses an existing output now, rather than after the slow part.
+    folder = _tile_folder(index.basename)
+    index.replaces(lambda old: _old_tiles(old, folder, index, context.limits))
     is_placed = scene.space.place is not None
     scene = on_the_globe(scene, context.report)
     space, sh_degree = scene.space, scene.template.sh_degree
     scene = nested(scene)
-    plan = _plan(scene, _tile_folder(index.basename))
+    plan = _plan(scene, folder)
     written = _write_tiles(plan, sh_degree, index, context)
     if not written:
         raise UnsupportedError("there are no splats to put into tiles")
@@ -56,7 +60,6 @@ def write(scene: TiledScene, sink: Sink, context: Context) -> None:
             if each.content in written and written[each.content].sh_degree < most
         ]
         written |= _write_tiles(short, most, index, context)
-    _remove_replaced_tiles(index, {unquote(tile.uri) for tile in written.values()}, context)
     index.write(msgspec.json.encode(tileset_of(scene, written, space, is_placed)))
     _report_levels(scene, written, context.report)
 
@@ -141,16 +144,20 @@ def _box(cloud: GaussianCloud, centres: Points, step: float) -> Points:
     return np.array([box[0] - margin, box[1] + margin])
 
 
-def _remove_replaced_tiles(index: Sink, kept: set[str], context: Context) -> None:
-    """Delete the tiles that an older index of ours lists in its own folder of tiles."""
-    if not index.exists():
-        return
-    folder = f"{_tile_folder(index.basename)}/"
-    with suppress(InputError):
-        for node, _ in Document(index.old(), context).root.walk(np.eye(4)):
-            for file in node.files:
-                if file.ours and file.uri.path.startswith(folder) and file.uri.path not in kept:
-                    index.sibling(file.uri.path).remove()
+def _old_tiles(old: Source, folder: str, index: Sink, limits: Limits) -> Iterator[str]:
+    """The tiles that we wrote for an older index. Another program's may only be written over."""
+    pending = [checked(old.json(limits), schema.Tileset).root]
+    while pending:
+        tile = pending.pop()
+        pending += tile.children
+        for content in [tile.content] if tile.content else tile.contents:
+            uri = Uri().resolve(content.uri, "a content's uri")
+            if posixpath.dirname(uri.path) != folder:
+                continue
+            if isinstance(content.extras, dict) and schema.OUR_KEY in content.extras:
+                yield uri.path
+            else:
+                index.sibling(uri.path).claim()
 
 
 def _report_levels(scene: TiledScene, written: dict[Content, WrittenTile], report: Report) -> None:

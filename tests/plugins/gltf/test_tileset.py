@@ -50,3 +50,17 @@ def test_a_place_without_a_tileset_is_kept_but_viewers_are_said_to_ignore_it(tmp
     assert "placement" in notes(report, "info")
     assert convertkit.info(tmp_path / "a.glb")["place"] == [8, 47, 0, 0]
     assert [path.name for path in tmp_path.iterdir()] == ["a.glb"]
+
+
+def test_force_replaces_the_files_own_tileset_and_tiles_and_no_other(tmp_path):
+    def files():
+        return {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")}
+
+    cloud = example_cloud()
+    for options in ({}, {"gltf_compression": "none"}, {"gltf_compression": "none"}, {}):
+        written(cloud, tmp_path, force=True, **options)
+        assert ("a.tiles/0-0.glb" in files()) == bool(options)
+    assert files() == {"a.glb", "a.tileset.json"}
+    convertkit.write(cloud, tmp_path / "a.tileset.json", force=True)
+    with pytest.raises(convertkit.OutputError, match=r"a\.tileset\.json"):
+        written(cloud, tmp_path, force=True)

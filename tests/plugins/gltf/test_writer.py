@@ -94,3 +94,13 @@ def test_any_up_becomes_gltfs_y_and_comes_back(up, tmp_path):
     np.testing.assert_array_equal(found.positions, cloud.positions)
     np.testing.assert_allclose(found.covariances, cloud.covariances, atol=1e-6)
     np.testing.assert_allclose(found.sh_rest, cloud.sh_rest, atol=1e-6)
+
+
+def test_force_replaces_a_buffer_only_if_the_old_file_names_it(tmp_path):
+    for _ in range(2):
+        convertkit.write(example_cloud(), path := tmp_path / "a b.gltf", force=True)
+    path.write_text(path.read_text().replace("a%20b.bin", "other.bin"))
+    (tmp_path / "a b.bin").write_bytes(b"somebody's")
+    with pytest.raises(convertkit.OutputError, match=r"a b\.bin"):
+        convertkit.write(example_cloud(), path, force=True)
+    assert (tmp_path / "a b.bin").read_bytes() == b"somebody's"

@@ -141,3 +141,11 @@ def test_a_level_that_was_used_is_not_said_to_have_no_effect(tmp_path):
     report = convertkit.convert(tmp_path / "t", tmp_path / "a.ply", level=1, also=also)
     assert [each.output["count"] for each in (report, *report.also)] == [20, 20]
     assert not [note for note in report.also[0].notes if note.kind == "warning"]
+
+
+def test_force_does_not_write_over_a_file_that_the_old_index_does_not_list(tmp_path):
+    convertkit.write(random_cloud(8), tmp_path / "tileset.json")
+    (tmp_path / "tiles/0-1.glb").write_bytes(b"somebody's")
+    with pytest.raises(convertkit.OutputError, match=r"0-1\.glb"):
+        convertkit.write(random_cloud(64), tmp_path / "tileset.json", tile_splats=16, force=True)
+    assert (tmp_path / "tiles/0-1.glb").read_bytes() == b"somebody's"
