@@ -1,5 +1,6 @@
 """Takes projected coordinates, such as UTM, to the Earth-centred frame and back, with pyproj."""
 
+import re
 import warnings
 from typing import Any
 
@@ -18,10 +19,18 @@ except ImportError as error:
 
 _ECEF = "EPSG:4978"
 _DEGREES_OUTSIDE_AREA = 1
+_FILE_BY_PATH = re.compile(
+    r"(init|grids|file)\s*=\s*\S{0,999}[/\\]|PARAMETERFILE\[[^\]]{0,999}[/\\]", re.IGNORECASE
+)
 
 
 def projected_system(name: str) -> pyproj.CRS:
     """Raises `ValueError` unless `name` is a known system with lengths along all its axes."""
+    # The name is recorded in outputs and may come from an input, so it must not lead to any file.
+    if _FILE_BY_PATH.search(name):
+        raise ValueError(
+            "give a grid's file name without a folder, and put it in PROJ's data folder"
+        )
     try:
         crs = pyproj.CRS.from_user_input(name)
     except pyproj.exceptions.CRSError:

@@ -47,8 +47,8 @@ class Place:
             object.__setattr__(self, "site", site := _vector("site", self.site))
             if abs(site[1]) > 90:
                 raise ValueError("a latitude lies within −90…90")
-        elif not isinstance(self.crs, str):
-            raise ValueError("a crs is text")
+        elif not (isinstance(self.crs, str) and self.crs):
+            raise ValueError("a crs is a name, such as EPSG:32633")
         object.__setattr__(self, "anchor", _vector("anchor", self.anchor))
         object.__setattr__(self, "axes", tuple(_vector("axes", row) for row in self.axes))
         Similarity.from_matrix(np.column_stack([self.axes, np.zeros(3)]))

@@ -45,7 +45,7 @@ def test_a_test_of_size_sees_only_the_finest_level_of_a_tree(tree):
 
 
 @pytest.mark.parametrize(
-    "step", [("filter", "x>1"), ("crop-sphere", "1,0,1,1"), "sort", "recenter"]
+    "step", [("filter", "opacity>0.5"), ("filter", "green>0.5"), "sort", "recenter"]
 )
 def test_motion_follows_its_splats(step):
     result = edit(MOVING, step)

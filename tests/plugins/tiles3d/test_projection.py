@@ -105,6 +105,7 @@ def test_a_tileset_is_read_back_into_projected_coordinates(tmp_path):
     ("options", "error", "cause"),
     [
         ({"crs": "EPSG:99999999"}, UsageError, "no such coordinate system"),
+        ({"crs": "+proj=utm +zone=33 +geoidgrids=../g.tif"}, UsageError, "without a folder"),
         ({"crs": "EPSG:4326"}, UsageError, "not a projected system"),
         ({"crs": "EPSG:32633", "crs_offset": "9e9,0,0"}, UnsupportedError, "outside what it can"),
         ({"crs": "EPSG:32633+3855", "crs_offset": NORTH[1]}, UnsupportedError, "grid .*egm08"),
