@@ -182,7 +182,7 @@ class _Search:
             depth = self._checked("depths", index, photo, find_depth)
             if mask and mask.size != (size := photo.picture.size):
                 mask = mask.changed(partial(turning.resized, size=size), size)
-            found = Shot(photo.picture, mask, depth, self._folder.margin)
+            found = Shot(photo.picture, mask, depth, self._folder.margin, self._folder.root)
             return reduce(lambda each, change: change(each), self._folder.changes, found)
 
         return list(thread_map(shot, range(len(photos)), "finding masks"))
@@ -198,7 +198,9 @@ class _Search:
         files, contested, unmatched = self.matcher.companions(kind)
         what = _COMPANIONS[kind]
         if unmatched:
-            self.findings["dropped", "masks", f"{what} that match no photo"] += unmatched
+            self.findings[
+                "dropped", "masks", f"{what} that match no photo, or one that has another"
+            ] += unmatched
         if names := [name for index, name in enumerate(self._names) if index in contested]:
             cause = "that fit several photos, or are one of several"
             self.findings["dropped", "masks", f"{what} {cause}, for"] += names

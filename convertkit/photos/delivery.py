@@ -1,10 +1,8 @@
 """Copies, links or encodes the pictures of a capture into an output, and spares the originals."""
 
-import os
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from threading import Semaphore
 
 from convertkit.errors import OutputError
@@ -12,12 +10,12 @@ from convertkit.model.cameras.data import CameraSet
 from convertkit.model.cameras.folders import listed
 from convertkit.model.cameras.pictures import Picture
 from convertkit.photos import encoding, tags
+from convertkit.photos.replacing import entry_of, identity, is_mere_link, replace_old_pictures
 from convertkit.plugin.context import Context
 from convertkit.plugin.photos import DOWNSCALE, PHOTO_TAGS, PHOTOS
 from convertkit.report import Report
 from convertkit.runtime import thread_map
 from convertkit.storage.local import LocalSource
-from convertkit.storage.names import canonical
 from convertkit.storage.sink import Sink
 
 _FACTORS = (2, 4, 8)
@@ -41,15 +39,27 @@ class _File:
         return self.picture.verbatim and self.picture.orientation != 1
 
 
-def write_photos(cameras: CameraSet, place: Callable[[str], Sink], context: Context) -> None:
-    """Write the attached pictures as the options say. `place` gives the sink for images/a.jpg."""
+def write_photos(
+    cameras: CameraSet,
+    place: Callable[[str], Sink],
+    context: Context,
+    *,
+    old_names: Iterable[str] = (),
+    index: str = "",
+) -> None:
+    """Write the attached pictures as the options say. `place` gives the sink for images/a.jpg.
+
+    `old_names` are the photos of the output that is being replaced, whose pictures go with it.
+    `index` is the name that this output's camera file, or its folder, has beside images/.
+    """
+    replace_old_pictures(cameras, place, old_names, index, context.report)
     if not (files := _files(cameras)):
         return
     link, downscale = context.options[PHOTOS.name] == "link", context.options[DOWNSCALE.name]
     keep_tags, report = context.options[PHOTO_TAGS.name] == "keep", context.report
     factors = [factor for factor in _FACTORS if factor <= downscale]
     in_place = _already_in_place(files, factors, place)
-    _report(files, in_place, factors, place, report)
+    _report(files, in_place, factors, report)
     largest = max(file.picture.size[0] * file.picture.size[1] for file in files)
     room = Semaphore(max(1, int(_MEMORY_BYTES / (_BYTES_PER_PIXEL * largest))))
 
@@ -66,6 +76,8 @@ def write_photos(cameras: CameraSet, place: Callable[[str], Sink], context: Cont
         changed = sum(thread_map(write, files, "writing photos"))
     if keep_tags:
         return
+    message = "files of the input that stay where they are, with whatever tags they have"
+    report.add("info", "tags", message, len(in_place))
     advice = "--photo-tags keep keeps them"
     if link:
         message = f"files copied instead of linked, to remove their tags; {advice}, and links"
@@ -84,43 +96,26 @@ def _files(cameras: CameraSet) -> list[_File]:
     return files
 
 
-def _identity(location: str) -> Hashable:
-    """Equal for two ways to reach one file, including links and another letter case."""
-    try:
-        status = Path(canonical(location)).stat()
-    except OSError:
-        return canonical(location)
-    return (status.st_dev, status.st_ino) if status.st_ino else canonical(location)
-
-
 def _already_in_place(
     files: list[_File], factors: list[int], place: Callable[[str], Sink]
 ) -> set[_File]:
     """The files whose originals lie where they should go. Refuses to replace any other original."""
-    origins = {file: _identity(file.picture.origin.name) for file in files if file.picture.origin}
+    origins = {file: identity(file.picture.origin.name) for file in files if file.picture.origin}
+    entries = {entry_of(file.picture.origin.name) for file in files if file.picture.origin}
     originals, in_place = set(origins.values()), set()
     for file in files:
         for factor in (1, *factors):
             sink = place(file.path(factor))
-            found = _identity(sink.name)
-            if factor == 1 and file.picture.verbatim and found == origins.get(file):
-                in_place.add(file)
-            elif found in originals:
+            if (found := identity(sink.name)) not in originals or is_mere_link(sink, entries):
+                continue
+            if factor > 1 or not file.picture.verbatim or found != origins.get(file):
                 cause = "is one of the input's own pictures, which are never replaced"
                 raise OutputError(f"{cause}; write the output to another folder", sink.name)
-            elif os.path.islink(sink.name):  # noqa: PTH114 (the name may be a URL)
-                cause = "is a link, and writing there would replace the file that it points to"
-                raise OutputError(f"{cause}; delete the old output first", sink.name)
+            in_place.add(file)
     return in_place
 
 
-def _report(
-    files: list[_File],
-    in_place: set[_File],
-    factors: list[int],
-    place: Callable[[str], Sink],
-    report: Report,
-) -> None:
+def _report(files: list[_File], in_place: set[_File], factors: list[int], report: Report) -> None:
     for folder in dict.fromkeys(file.folder for file in files):
         count = sum(file.folder == folder for file in files)
         folders = ", ".join([f"{folder}/", *(f"{folder}_{factor}/" for factor in factors)])
@@ -133,11 +128,6 @@ def _report(
     if left := [file.name for file in files if file.is_turned and file in in_place]:
         message = "photos with an EXIF orientation, by which some trainers would wrongly turn them"
         report.add("warning", "orientation", f"{message}: {listed(left)}", len(left))
-    old = [f"images_{factor}" for factor in _FACTORS if factor not in factors]
-    old += [f"images_{factor}_png" for factor in _FACTORS]  # gsplat's own cache
-    if files[0] not in in_place and (stale := [name for name in old if place(name).exists()]):
-        message = "folders of older photos, which a trainer may take instead of the new ones"
-        report.add("warning", "photos", f"{message}; delete {', '.join(stale)}")
 
 
 def _copy(file: _File, sink: Sink, *, link: bool, keep_tags: bool) -> bool:

@@ -92,7 +92,7 @@ class Matcher:
         whole, stems = list(map(in_any_case, names)), list(map(with_any_suffix, names))
         keys: list[Key] = [with_any_suffix]
         if kind == "masks":
-            keys.append(_without_mask_mark)
+            keys.append(without_mask_mark)
         for place in _COMPANION_FOLDERS[kind]:
             paths = self._companions_in(place, names)
             listed += [(place, path) for path in paths]
@@ -105,7 +105,15 @@ class Matcher:
             files = self._masks_beside_photos() | files
         if listing.refusal:
             raise listing.refusal
-        unmatched = [posixpath.join(*each) for each in listed if not pairing.is_taken(*each)]
+        # An earlier conversion into this folder may have copied a.jpg.png to a.png.
+        of_stem = {stems[index]: file for index, file in files.items()}
+
+        def is_copy(place: str, path: str) -> bool:
+            used = of_stem.get(with_any_suffix(path))
+            return used is not None and used.read() == listing.at(place, path).read()
+
+        left = (each for each in listed if not (pairing.is_taken(*each) or is_copy(*each)))
+        unmatched = [posixpath.join(*each) for each in left]
         return Companions(files, pairing.contested, unmatched)
 
     def _companions_in(self, place: str, names: list[str]) -> list[str]:
@@ -148,12 +156,12 @@ class Matcher:
             ]
             pairing, indices = Pairing(len(photos)), list(photos)
             for key in (in_any_case, with_any_suffix):
-                pairing.offer(list(map(key, photos.values())), place, paths, _without_mask_mark)
+                pairing.offer(list(map(key, photos.values())), place, paths, without_mask_mark)
             files |= {indices[i]: self.listing.at(*each) for i, each in pairing.found.items()}
         return files
 
 
-def _without_mask_mark(path: str) -> str:
+def without_mask_mark(path: str) -> str:
     return _MASK_MARK.sub("", with_any_suffix(path))
 
 

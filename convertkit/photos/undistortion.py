@@ -126,7 +126,7 @@ def _warped_shots(images: Images, faces: list[Face | None]) -> tuple[Shot, ...]:
         depth = shot.depth
         if depth and face.is_panorama:
             depth = depth.changed(partial(_along_the_axis, face))
-        return Shot(shot.photo, shot.mask, depth)
+        return replace(shot, depth=depth, margin=0)
 
     return tuple(map(warped, images.shots, faces))
 

@@ -11,7 +11,6 @@ import pytest
 import convertkit
 from convertkit import InputError, OutputError
 from tests.storage.folders import contents
-from tests.support.clouds import notes
 from tests.support.photos import (
     load_image,
     photograph,
@@ -62,12 +61,6 @@ def test_downscaled_photos_match_the_camera_divided(source, tmp_path):
     assert not (tmp_path / "out/images_8").exists()
 
 
-def test_older_small_photos_get_a_warning(source, tmp_path):
-    to_colmap(source, tmp_path / "out", downscale=2)
-    report = to_colmap(source, tmp_path / "out", edits=["undistort"], force=True)
-    assert "photos" in notes(report, "warning")
-
-
 def test_into_the_inputs_own_folder_the_photos_are_left_or_the_run_is_refused(source):
     before = contents(source)
     with pytest.raises(OutputError, match="input's own pictures"):
@@ -83,13 +76,16 @@ def test_into_the_inputs_own_folder_the_photos_are_left_or_the_run_is_refused(so
 def test_nothing_is_written_through_a_link(source, tmp_path):
     other = save_capture(small_capture(images=3), tmp_path / "other", waves=2)
     to_colmap(source, tmp_path / "out", photos="link")
-    before = contents(tmp_path)
-    to_colmap(source, tmp_path / "out", photos="link", force=True)
-    with pytest.raises(OutputError, match="input's own pictures"):
-        to_colmap(source, tmp_path / "out", edits=["undistort"], force=True)
-    with pytest.raises(OutputError, match="is a link"):
-        to_colmap(other, tmp_path / "out", photos="copy", force=True)
-    assert contents(tmp_path) == before
+    before = contents(source)
+    for capture, options in [
+        (source, {"photos": "link"}),
+        (source, {"edits": ["undistort"]}),
+        (source, {"photos": "link"}),
+        (other, {"photos": "copy"}),
+    ]:
+        to_colmap(capture, tmp_path / "out", force=True, **options)
+        assert contents(source) == before
+    assert contents(tmp_path / "out/images") == contents(other / "images")
 
 
 @needs_links

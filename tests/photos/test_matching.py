@@ -78,7 +78,7 @@ def test_a_mask_that_matches_no_photo_is_a_loss_unless_its_photo_has_no_pose(tmp
     save_greys(source, dict.fromkeys(["images/a.png", "images/b.png", "masks/b.png"], 0))
     copied(source, tmp_path / "first", strict=True)
     save_greys(source, {"masks/a-segmented.png": 0})
-    with pytest.raises(LossError, match=r"match no photo: masks/a-segmented\.png"):
+    with pytest.raises(LossError, match=r"match no photo.*: masks/a-segmented\.png"):
         copied(source, tmp_path / "second", strict=True)
 
 

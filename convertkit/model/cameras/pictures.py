@@ -55,11 +55,13 @@ class Shot:
     """Covers the same view as the photo, perhaps with fewer pixels."""
     margin: int = 0
     """How many pixels along each edge of the photo are blank, and unfit for training."""
+    home: Source | None = None
+    """The folder of the capture that this belongs to, whose pictures no output may delete."""
 
     def changed(self, change: Callable[[Picture], Picture]) -> Shot:
         """This shot with the same change made to each of its pictures."""
         mask, depth = (each and change(each) for each in (self.mask, self.depth))
-        return Shot(change(self.photo), mask, depth, self.margin)
+        return replace(self, photo=change(self.photo), mask=mask, depth=depth)
 
     def scaled(self, by: float) -> Shot:
         """This shot in a scene that was made larger by a factor, which changes its depths."""

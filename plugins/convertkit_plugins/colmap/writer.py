@@ -13,7 +13,7 @@ from convertkit.photos import write_photos
 from convertkit.plugin import Context, Sink
 from convertkit_plugins.colmap import binary_tables, calibration, text_tables
 from convertkit_plugins.colmap.consistency import rigs_agree
-from convertkit_plugins.colmap.files import STEMS, SUFFIXES
+from convertkit_plugins.colmap.replacing import replace_old_model
 from convertkit_plugins.colmap.tables import ImageTable, PointTable
 
 _MODELS = {"opencv": opencv, "pinhole": pinhole}
@@ -29,36 +29,16 @@ def write(cameras: CameraSet, sink: Sink, context: Context) -> None:
     _warn_if_untrainable(cameras, report)
     if cameras.images.shots and re.search(r"(^|/)sparse(/0)?$", PurePath(sink.name).as_posix()):
         raise UnsupportedError("the photos go beside sparse/, so name the folder that holds it")
-    folder = _model_folder(sink, report)
+    folder = _model_folder(sink)
     small_files = calibration.encode(cameras, suffix)
+    old_names = replace_old_model(cameras, sink, folder, suffix, context)
     for stem, data in small_files.items():
         folder.child(stem + suffix, index=stem == "cameras").write(data)
     with folder.child(f"images{suffix}").open() as file:
         tables.write_images(_image_table(cameras), file)
     with folder.child(f"points3D{suffix}").open() as file:
         tables.write_points(_point_table(cameras), file)
-    _clear_old_model(folder, suffix, (*small_files, "images", "points3D"), report)
-    if folder.child("points3D.ply").exists():
-        message = "the 3DGS trainer will go on using its own copy of the old points, points3D.ply"
-        report.add("warning", "points", f"{message}; delete that")
-    write_photos(cameras, sink.child, context)
-
-
-def _clear_old_model(folder: Sink, suffix: str, stems: tuple[str, ...], report: Report) -> None:
-    """Removes only what would override the new model.
-
-    COLMAP prefers binary files to text, and the poses in `frames` to those in `images`.
-    """
-    names = {stem + each for stem in STEMS for each in SUFFIXES} - {stem + suffix for stem in stems}
-    old = [name for name in sorted(names) if folder.child(name).exists()]
-    if overriding := [name for name in old if name.endswith((".bin", suffix))]:
-        message = f"{', '.join(overriding)} removed, as COLMAP would prefer them to the new files"
-        report.add("warning", "old_files", message)
-    for name in overriding:
-        folder.child(name).remove()
-    if left := [name for name in old if name not in overriding]:
-        message = f"{', '.join(left)} still hold the old model; COLMAP reads the new .bin files"
-        report.add("warning", "old_files", message)
+    write_photos(cameras, sink.child, context, old_names=old_names, index="sparse")
 
 
 def _warn_if_untrainable(cameras: CameraSet, report: Report) -> None:
@@ -74,14 +54,11 @@ def _warn_if_untrainable(cameras: CameraSet, report: Report) -> None:
         report.add("warning", "points", f"{message}; add --seed-points FILE or --random-points N")
 
 
-def _model_folder(sink: Sink, report: Report) -> Sink:
+def _model_folder(sink: Sink) -> Sink:
     """sparse/0 of the workspace, whichever of the three folders the user named."""
     parts = PurePath(sink.name).parts
     if parts[-2:] == ("sparse", "0"):
         return sink
-    if any(sink.child(f"images{suffix}").exists() for suffix in SUFFIXES):
-        message = f"an older model lies in {sink.name} itself, and is read first; move it away"
-        report.add("warning", "images", message)
     return sink.child("0" if parts[-1:] == ("sparse",) else "sparse/0")
 
 

@@ -1,5 +1,6 @@
 """Reads the aligned photos of a chunk, in the chunk's world and in float64."""
 
+from collections import Counter
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -87,12 +88,31 @@ def _posed_photos(chunk: Element, context: Context) -> list[Element]:
     }.items():
         context.report.add("dropped", "images", what, count)
     if (wanted := context.options["component"]) is None:
-        return enabled
+        return _in_one_world(chunk, enabled, context)
     known = sorted({photo.get("component_id", "") for photo in enabled} - {""})
     if str(wanted) not in known:
         ids = ", ".join(known) or "none"
         raise UnsupportedError(f"has no photos in component {wanted}; its components are: {ids}")
     return [photo for photo in enabled if photo.get("component_id") == str(wanted)]
+
+
+def _in_one_world(chunk: Element, photos: list[Element], context: Context) -> list[Element]:
+    """Components were aligned apart, so only those that are placed in the world fit together."""
+    sizes = Counter(photo.get("component_id") for photo in photos)
+    if len(sizes) < 2 or _placed_components(chunk, context).keys() >= sizes.keys():
+        return photos
+    [(largest, count)] = sizes.most_common(1)
+    message = (
+        f"photos of components that were aligned apart from the largest, {largest}; "
+        "--metashape-component ID reads another"
+    )
+    context.report.add("dropped", "images", message, len(photos) - count)
+    return [photo for photo in photos if photo.get("component_id") == largest]
+
+
+def _placed_components(chunk: Element, context: Context) -> dict[str | None, Element]:
+    components = () if context.options["local"] else chunk.iterfind("components/component")
+    return {each.get("id"): each for each in components if each.findall("transform/*")}
 
 
 def _lenses(chunk: Element, photos: list[Element], report: Report) -> list[Lens]:
@@ -110,16 +130,10 @@ def _placements(
     chunk: Element, photos: list[Element], context: Context
 ) -> dict[str | None, Similarity]:
     """From each component to the world: by its own transform, or else by the chunk's."""
-    components = {each.get("id"): each for each in chunk.iterfind("components/component")}
-    keys = dict.fromkeys(photo.get("component_id") for photo in photos)
-    placed = {key for key in keys if len(components.get(key, chunk).findall("transform/*"))}
-    placed &= components.keys()
-    if context.options["local"]:
-        placed, chunk = set(), Element("chunk")
-    if len(keys) > 1 and len(placed) < len(keys):
-        message = "components that were aligned apart; choose one by --metashape-component ID"
-        context.report.add("warning", "positions", message, len(keys))
-    return {key: _similarity(components[key] if key in placed else chunk) for key in keys}
+    placed = _placed_components(chunk, context)
+    chunk = Element("chunk") if context.options["local"] else chunk
+    keys = {photo.get("component_id") for photo in photos}
+    return {key: _similarity(placed.get(key, chunk)) for key in keys}
 
 
 def _similarity(owner: Element) -> Similarity:

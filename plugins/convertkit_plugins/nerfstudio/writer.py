@@ -2,20 +2,23 @@
 
 import json
 import os
+import posixpath
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
-from convertkit import CameraSet, Report, UnsupportedError
+from convertkit import CameraSet, InputError, Report, UnsupportedError
 from convertkit.codecs import camera_values as values
 from convertkit.model.cameras import Images, focus, listed
 from convertkit.photos import photo_files, write_photos
 from convertkit.plugin import Context, Sink
 from convertkit.plugin.photos import FOLDER
 from convertkit_plugins.nerfstudio import FILE_NAMES
+from convertkit_plugins.nerfstudio.document import Document, load
 from convertkit_plugins.nerfstudio.lens_keys import keys_by_camera, top_level
 
 # As instant-ngp's own converter leaves a scene: the cameras 4 units out, in units of 0.33.
@@ -38,9 +41,13 @@ def write(cameras: CameraSet, sink: Sink, context: Context) -> None:
     top["applied_transform"] = np.eye(4)[:3].tolist()
     if dialect == "instant-ngp":
         top |= _unit_cube(images)
+    stem = "" if sink.basename == FILE_NAMES[0] else sink.basename.rsplit(".", 1)[0] + "_"
+    points_name, old = f"{stem}sparse_pc.ply", _old_document(sink, context)
+    # Points under any other name are the user's own file, which the old output only referred to.
+    owns_points = old and posixpath.normpath(old.ply_file_path or "") == points_name
+    sink.replaces(lambda _old: [points_name] if owns_points else [])
     if len(cameras.points):
-        stem = "" if sink.basename == FILE_NAMES[0] else sink.basename.rsplit(".", 1)[0] + "_"
-        top["ply_file_path"] = f"{stem}sparse_pc.ply"
+        top["ply_file_path"] = points_name
         points = CameraSet(points=cameras.points, space=cameras.space)
         context.write(points, sink.sibling(top["ply_file_path"]), "point-ply")
     paths = [f"{FOLDER}/{name}" for name in images.names]
@@ -54,7 +61,19 @@ def write(cameras: CameraSet, sink: Sink, context: Context) -> None:
     lines = [f"  {json.dumps(key)}: {json.dumps(value)}," for key, value in top.items()]
     rows = ",\n".join(f"    {json.dumps(frame)}" for frame in frames)
     sink.write("\n".join(["{", *lines, '  "frames": [', rows, "  ]", "}", ""]).encode())
-    write_photos(cameras, sink.sibling, context)
+    write_photos(cameras, sink.sibling, context, old_names=_names_in(old), index=sink.basename)
+
+
+def _old_document(sink: Sink, context: Context) -> Document | None:
+    with suppress(InputError):
+        return load(sink.old(), context)[0] if sink.exists() else None
+    return None
+
+
+def _names_in(document: Document | None) -> list[str]:
+    """Those of the photos that lie in the document's own images/."""
+    paths = (posixpath.normpath(frame.file_path) for frame in (document.frames if document else ()))
+    return [path.removeprefix(f"{FOLDER}/") for path in paths if path.startswith(f"{FOLDER}/")]
 
 
 def _unit_cube(images: Images) -> dict[str, Any]:

@@ -15,22 +15,23 @@ _MODELS = ("perspective", "division", "brown3", "brown4", "brown3t2", "brown4t2"
 
 
 def read_sidecars(files: list[Source], context: Context) -> list[Calibration]:
-    photos, components = [], set()
+    components: dict[str | None, list[Calibration]] = {}
     for file in files:
         fields = _fields(parse_xml(file, context.limits))
         if not fields.keys() >= {"Rotation", "Position"}:
             context.report.add("dropped", "images", "XMP files that hold no camera pose", 1)
             continue
-        components.add(fields.get("ComponentId"))
+        photos = components.setdefault(fields.get("ComponentId"), [])
         try:
             photos.append(_photo(file.basename[: -len(".xmp")] or "photo", fields))
         except (InputError, UnsupportedError) as error:
             error.file = file.name
             raise
-    if len(components) > 1:
-        message = "components that were aligned apart; export the XMP files of only one"
-        context.report.add("warning", "positions", message, len(components))
-    return photos
+    # Each component has a world of its own, so their poses do not fit together.
+    *others, largest = [[], *sorted(components.values(), key=len)]
+    message = "photos of components that were aligned apart from the largest; export each by itself"
+    context.report.add("dropped", "images", message, sum(map(len, others)))
+    return largest
 
 
 def _fields(root: Element) -> dict[str, str]:

@@ -30,7 +30,7 @@ def read_table(file: Source, context: Context) -> list[Calibration]:
     if photos and not is_division:
         _warn_if_division(photos, context.report)
     if photos:
-        _warn_if_degrees(photos, context.report)
+        _refuse_degrees(photos)
     return photos
 
 
@@ -105,12 +105,12 @@ def _warn_if_division(photos: list[Calibration], report: Report) -> None:
         report.add("warning", "intrinsics", message)
 
 
-def _warn_if_degrees(photos: list[Calibration], report: Report) -> None:
+def _refuse_degrees(photos: list[Calibration]) -> None:
+    """The file does not name its coordinate system, but degrees beside metres flatten a capture."""
     centers = np.array([photo.center for photo in photos])
-    spread = np.ptp(centers, axis=0)
-    if 0 < spread[:2].max() < min(0.05, spread[2] / 50) and np.abs(centers[:, :2]).max() <= 180:
-        message = (
-            "x and y look like longitude and latitude, which distort the scene; "
+    spread, distance = np.ptp(centers, axis=0), np.abs(centers[:, :2]).max()
+    if 0 < spread[:2].max() < min(0.05, spread[2] / 50, distance / 20) and distance <= 180:
+        raise InputError(
+            "x and y look like longitude and latitude, which would distort the scene; "
             "export again in a local or projected coordinate system"
         )
-        report.add("warning", "positions", message)

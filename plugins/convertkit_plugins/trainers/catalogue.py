@@ -69,7 +69,7 @@ _BRUSH = Trainer(
 
 TRAINERS = (
     _3DGS,
-    # This preset is older than the others, and has always left the photos alone.
+    # The same trainer, for a folder whose photos are already in place.
     _3DGS._replace(target="inria", takes_photos=False),
     Trainer(
         target="gsplat",

@@ -32,7 +32,7 @@ def check(trainer: Trainer, cameras: CameraSet, source: Source, context: Context
         faults.append(Fault(message, repair, "error" if trainer.needs_points else "warning"))
     if np.abs(cameras.images.centers).max(1).min() > FAR_FROM_ORIGIN:
         message = "the cameras are so far from the origin that float32 is too coarse for them"
-        faults.append(Fault(message, f"{convert} --recenter"))
+        faults.append(Fault(message, convert))
     return faults
 
 

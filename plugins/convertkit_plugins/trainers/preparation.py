@@ -3,9 +3,14 @@
 import posixpath
 from dataclasses import replace
 
+import numpy as np
+
 from convertkit import CameraSet, Report
+from convertkit.maths import Similarity
 from convertkit.model import cameras as captures
+from convertkit.model import change_coordinates
 from convertkit.model.cameras import Shot
+from convertkit.model.cloud import FAR_FROM_ORIGIN
 from convertkit.photos import NO_PHOTOS, undistorted, with_photos
 from convertkit.plugin import Context
 from convertkit_plugins.trainers.catalogue import Trainer
@@ -19,7 +24,7 @@ def prepare(trainer: Trainer, cameras: CameraSet, context: Context) -> CameraSet
     if not len(cameras.images):
         return cameras  # The writer says what is wrong with that.
     report, rules = context.report, LensRules.of(trainer, cameras)
-    cameras = _with_photos(trainer, cameras, context)
+    cameras = _near_the_origin(_with_photos(trainer, cameras, context), report)
     if cameras.images.shots:
         if trainer.without_points and not len(cameras.points):
             points = captures.depth_points(cameras, _DEPTH_POINTS)
@@ -46,6 +51,20 @@ def prepare(trainer: Trainer, cameras: CameraSet, context: Context) -> CameraSet
         report.add("warning", "points", f"{message}; add {SEEDING}")
     report.add("info", "trainer", f"to train on the output folder: {trainer.command}")
     return cameras
+
+
+def _near_the_origin(cameras: CameraSet, report: Report) -> CameraSet:
+    """Trainers work in float32, whose steps are half a metre at the Earth's radius."""
+    centers = cameras.images.centers
+    if np.abs(centers).max(1).min() <= FAR_FROM_ORIGIN:
+        return cameras
+    middle = np.rint(centers.mean(0))
+    if np.abs(centers - middle).max() > np.abs(centers).max() / 2:
+        return cameras  # The capture is large, and lies round the origin already.
+    back = ",".join(f"{value + 0:.0f}" for value in middle)
+    message = "the capture, moved to the origin for a trainer's float32"
+    report.add("changed", "positions", f"{message}; --translate={back} moves its splats back")
+    return change_coordinates(cameras, Similarity(translation=-middle), report)
 
 
 def _with_photos(trainer: Trainer, cameras: CameraSet, context: Context) -> CameraSet:

@@ -3,10 +3,9 @@ from dataclasses import replace
 import pytest
 
 import convertkit
-from convertkit import UnsupportedError
+from convertkit import OutputError, UnsupportedError
 from tests.storage.folders import contents
 from tests.support.cameras import random_cameras
-from tests.support.clouds import notes
 
 
 def test_names_that_are_not_utf8_are_named_and_never_reach_a_text_file(tmp_path):
@@ -23,12 +22,24 @@ def test_names_that_are_not_utf8_are_named_and_never_reach_a_text_file(tmp_path)
     assert contents(tmp_path / "out") == contents(source)
 
 
-def test_only_old_files_that_would_override_the_new_model_are_removed(tmp_path):
+def test_the_inputs_text_files_stay_and_any_other_old_model_goes(tmp_path):
     convertkit.write(random_cameras(), tmp_path, "colmap", colmap_text=True)
     text = contents(tmp_path)
-    report = convertkit.convert(tmp_path, tmp_path, target_format="colmap", force=True)
+    convertkit.convert(tmp_path, tmp_path, target_format="colmap")
     assert text.items() < contents(tmp_path).items()
-    assert "old_files" in notes(report, "warning")
-    report = convertkit.write(random_cameras(), tmp_path, "colmap", colmap_text=True, force=True)
+    convertkit.write(random_cameras(), tmp_path, "colmap", colmap_text=True, force=True)
     assert contents(tmp_path) == text
-    assert "cameras.bin, images.bin, points3D.bin removed" in str(*report.notes)
+    with pytest.raises(OutputError, match="--force"):
+        convertkit.write(random_cameras(), tmp_path, "colmap")
+    convertkit.write(random_cameras(), tmp_path, "colmap", force=True)
+    assert {name[-4:] for name in contents(tmp_path)} == {".bin"}
+
+
+@pytest.mark.parametrize("name", ["sparse/0/points3D.ply", "images.txt"])
+def test_a_file_that_would_be_read_in_place_of_the_new_model_is_refused(name, tmp_path):
+    convertkit.write(random_cameras(seed=1), tmp_path, "colmap")
+    (tmp_path / name).write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(OutputError, match="move it away"):
+        convertkit.write(random_cameras(), tmp_path, "colmap", force=True)
+    assert contents(tmp_path) == before

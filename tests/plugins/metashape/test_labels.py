@@ -78,3 +78,14 @@ def test_a_follower_stands_at_its_sensors_offset_from_the_leader(leader):
     np.testing.assert_allclose(images.centers, [[5, 0, 0], [5, 0, -2]], atol=1e-12)
     np.testing.assert_allclose(images.axes[:, :, 2], [[1, 0, 0], [0, 0, -1]], atol=1e-12)
     assert not r.losses
+
+
+def test_components_that_were_aligned_apart_are_not_mixed():
+    photos = [
+        photo(x, f"{x}.jpg").replace("<camera ", f'<camera component_id="{min(x, 1)}" ')
+        for x in range(3)
+    ]
+    xml, report = document("".join(photos)).encode(), Report()
+    assert convertkit.read(xml, report=report).images.names == ("1.jpg", "2.jpg")
+    assert [note.count for note in report.losses] == [1]
+    assert convertkit.read(xml, metashape_component=0).images.names == ("0.jpg",)

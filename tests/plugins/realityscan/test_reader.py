@@ -42,9 +42,19 @@ def test_a_lone_k1_may_be_of_the_division_model():
     assert not report.notes
 
 
-def test_longitudes_and_latitudes_get_a_warning():
+def test_longitudes_and_latitudes_are_refused():
     rows = b"a.jpg,8.5401,47.3701,500,0,0,0,36\nb.jpg,8.5409,47.3704,512,0,0,0,36\n"
-    assert "positions" in notes(read(b"#name,x,y,alt,yaw,pitch,roll,f\n" + rows)[1], "warning")
+    with pytest.raises(InputError, match="longitude and latitude"):
+        read(b"#name,x,y,alt,yaw,pitch,roll,f\n" + rows)
+
+
+def test_only_the_largest_component_is_read(tmp_path):
+    xmp = vector("RealityScan XMP, Brown").files["a.xmp"].decode()
+    for name, component in zip("abc", "122", strict=True):
+        marked = xmp.replace("<rdf:Description", f'<rdf:Description xcr:ComponentId="{component}"')
+        (tmp_path / f"{name}.xmp").write_text(marked)
+    cameras, report = read(tmp_path)
+    assert (cameras.images.names, notes(report, "dropped")["images"]) == (("b", "c"), 1)
 
 
 def test_the_size_comes_from_the_photos_and_missing_ones_are_named(tmp_path):

@@ -96,3 +96,14 @@ def test_grey_tiffs_become_colour_pngs(tmp_path):
     convertkit.convert(tmp_path / "in", tmp_path / "out", preset="gsplat")
     assert convertkit.read(tmp_path / "out").images.names == ("a.png",)
     assert load_image(tmp_path / "out/images/a.png")[0, 0].tolist() == [128] * 3
+
+
+def test_a_capture_far_from_the_origin_is_moved_there_and_the_report_gives_the_way_back(tmp_path):
+    source = save_capture(cameras := small_capture(), tmp_path / "in")
+    far = [("translate", (4e6, -5e5, 49e5))]
+    report = convertkit.convert(source, tmp_path / "out", preset="gsplat", edits=far)
+    assert convertkit.check(tmp_path / "out", preset="gsplat") == []
+    [loss] = report.losses
+    back = np.array(loss.message.partition("=")[2].split()[0].split(","), float)
+    found = convertkit.read(tmp_path / "out").images.centers + back
+    np.testing.assert_allclose(found, cameras.images.centers + far[0][1], rtol=0, atol=1e-6)
