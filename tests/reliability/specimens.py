@@ -105,18 +105,6 @@ def _sog_version_1(loose):
     return loose.with_entry(json.dumps(first).encode())
 
 
-def _sog_streamed(part):
-    bound = {"min": [-9, -9, -9], "max": [9, 9, 9]}
-    leaves = [
-        {"bound": bound, "lods": {"0": {"file": 0, "offset": offset, "count": 6}}}
-        for offset in (0, 6)
-    ]
-    index = {"version": 1, "lodLevels": 1, "filenames": ["0_0/meta.json"]}
-    index["tree"] = {"bound": bound, "children": leaves}
-    files = {f"0_0/{name}": data for name, data in part.files.items()}
-    return Specimen("lod-meta.json", files | {"lod-meta.json": json.dumps(index).encode()})
-
-
 def sog():
     loose = written(_cloud(), "meta.json")
     labelled = _cloud(extras={"label": np.arange(12, dtype="f4")})
@@ -126,7 +114,6 @@ def sog():
         Specimen.of("a.sog", zipped(loose.files, zipfile.ZIP_DEFLATED)),
         written(labelled, "a.sog", sog_version=3),
         _sog_version_1(loose),
-        _sog_streamed(written(_cloud(0), "meta.json")),
     ]
 
 

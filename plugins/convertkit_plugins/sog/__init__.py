@@ -9,7 +9,7 @@ from convertkit.plugin import Capabilities, Format, Option, QualityScale, Source
 LEVELS = {"low": 45.0, "medium": 60.0, "high": 75.0, "max": 100.0}
 MOST_ENTRIES = {2: 1 << 16, 3: 1 << 18}
 """The largest palette that is written, by version."""
-INDEX_NAMES = ("meta.json", "lod-meta.json")
+INDEX_NAME = "meta.json"
 _LONGEST_SIDE = 13_376
 """WebP allows 16,383, but Pillow opens no square larger than this."""
 
@@ -31,14 +31,13 @@ def runs(text: str) -> tuple[int, ...]:
 
 def _is_sog(source: Source) -> bool:
     if source.is_folder:
-        return any(source.child(name).exists() for name in INDEX_NAMES)
+        return source.child(INDEX_NAME).exists()
     if source.head.startswith(b"PK\x03\x04"):
         # A ZIP that holds a .sog has that file's directory just before its own.
         directories = source.read(max(0, source.size - 4096)).split(b"PK\x05\x06")
         listing = b"".join(directories[-2:])
         return b"meta.json" in listing and b"lod-meta.json" not in listing
-    keys = r'"(means|lodLevels)"\s*:\s*[{\d]'
-    return re.match(r"\s*\{.*" + keys, source.head_text, re.DOTALL) is not None
+    return re.match(r'\s*\{.*"means"\s*:\s*\{', source.head_text, re.DOTALL) is not None
 
 
 def _holds(options: Mapping[str, Any]) -> Capabilities:
@@ -48,6 +47,7 @@ def _holds(options: Mapping[str, Any]) -> Capabilities:
         render_modes=("plain", "antialiased", "2dgs"),
         extra_columns=newest,
         comments=newest,
+        credit=True,
         opacity_above_one=newest,
         empty=False,
         max_splats=_LONGEST_SIDE**2,
@@ -56,7 +56,7 @@ def _holds(options: Mapping[str, Any]) -> Capabilities:
 
 SOG = Format(
     name="sog",
-    summary="PlayCanvas SOG: a .sog bundle, a meta.json with its images, or a streamed level",
+    summary="PlayCanvas SOG: a .sog bundle, or a meta.json with its images",
     patterns=("*.sog", "meta.json"),
     sniff=_is_sog,
     holds=_holds,
@@ -99,16 +99,6 @@ SOG = Format(
             "streamed scene; the lengths must add up to the number of splats",
             type=runs,
             metavar="N,N,…",
-        ),
-        # The streamed-sog format lists an equal record, so that the flag reaches both readers.
-        Option(
-            "sog-lod",
-            "the level to read from a lod-meta.json; 0, the finest, by default",
-            type=int,
-            minimum=0,
-            metavar="LEVEL",
-            shared=True,
-            input_only=True,
         ),
     ),
     quality=QualityScale("quality", 0, 100),

@@ -11,7 +11,7 @@ from convertkit import InputError, Report
 from convertkit.runtime import allocate, map_blocks
 from convertkit_plugins.sog.documents import SceneV3
 from convertkit_plugins.sog.images import Texels
-from convertkit_plugins.sog.meta import Meta, beside
+from convertkit_plugins.sog.meta import Meta
 
 # The bytes that each type takes, and the numpy type that holds them.
 _TYPES = {
@@ -52,7 +52,7 @@ def declared_fields(meta: Meta) -> list[Field]:
     fields = []
     images = meta.scene.blind if isinstance(meta.scene, SceneV3) else None
     for number, image in enumerate(images or []):
-        file, offset = beside(meta.file, image.files[0]), 0
+        file, offset = image.files[0], 0
         for entry in image.fields:
             low, high, *_ = entry.range or (0, 1)
             fields.append(Field(entry.name, entry.type, file, offset, (low, high)))

@@ -1,15 +1,13 @@
 """Finds what is wrong with a SOG, and what viewers will refuse."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from convertkit import InputError, LimitError, Limits
+from convertkit import InputError
 from convertkit.plugin import Context, Fault, Source
 from convertkit_plugins.sog.container import Bundle, Files, open_files
-from convertkit_plugins.sog.documents import Index, Scene, typed
-from convertkit_plugins.sog.levels import Levels
-from convertkit_plugins.sog.meta import Meta, read_meta
-from convertkit_plugins.sog.reader import MODELS
+from convertkit_plugins.sog.documents import Scene
+from convertkit_plugins.sog.meta import Meta
+from convertkit_plugins.sog.reader import MODELS, read_index
 from convertkit_plugins.sog.rotations import FIRST_TAG
 from convertkit_plugins.sog.textures import (
     Textures,
@@ -27,11 +25,7 @@ def check(source: Source, context: Context) -> Iterator[Fault]:
     with open_files(source) as files:
         if isinstance(files, Bundle):
             yield from _bundle_faults(files, source)
-        value = files.json(files.index, context.limits)
-        if (index := typed(value, Index, files.index)).levels:
-            yield from _streamed_faults(files, Levels(value, index, files.index), context.limits)
-        else:
-            yield from _scene_faults(files, read_meta(value, files.index, context.limits))
+        yield from _scene_faults(files, read_index(files, context.limits))
 
 
 def _bundle_faults(bundle: Bundle, source: Source) -> Iterator[Fault]:
@@ -47,28 +41,6 @@ def _bundle_faults(bundle: Bundle, source: Source) -> Iterator[Fault]:
     names = bundle.archive.namelist()
     if len(set(names)) < len(names):
         yield Fault("the ZIP has two entries of one name", "zip the files again", "warning")
-
-
-def _streamed_faults(files: Files, levels: Levels, limits: Limits) -> Iterator[Fault]:
-    counts = [sum(run.count for run in runs) for runs in levels.runs]
-    for key, total in ("counts", counts), ("count", sum(counts)):
-        if getattr(levels.document, key) not in (None, total):
-            yield Fault(f"'{key}' does not match the runs in the tree", f"set it to {total}")
-    covered: dict[str, int | None] = {}
-    covered |= levels.file_counts(run for runs in levels.runs for run in runs)
-    covered |= dict.fromkeys(levels.environment)
-    for name, count in covered.items():
-        try:
-            meta = read_meta(files.json(name, limits), name, limits)
-        except LimitError:
-            raise
-        except InputError as error:
-            yield Fault(error.message, _EXPORT)
-            continue
-        if count not in (None, meta.count):
-            yield Fault(f"{name} has {meta.count:,} splats, but its runs have {count:,}", _EXPORT)
-        for fault in _scene_faults(files, meta):
-            yield replace(fault, message=f"{name}: {fault.message}")
 
 
 def _scene_faults(files: Files, meta: Meta) -> Iterator[Fault]:

@@ -11,7 +11,7 @@ from typing import Any
 from convertkit import InputError, Limits
 from convertkit.codecs.typed_json import parse_json
 from convertkit.plugin import Sink, Source
-from convertkit_plugins.sog import INDEX_NAMES
+from convertkit_plugins.sog import INDEX_NAME
 
 MOST_BUNDLE_BYTES = (1 << 31) - 1
 """Past this a ZIP writer turns to ZIP64, which viewers do not read."""
@@ -51,19 +51,22 @@ class Folder(Files):
         return self._source(name).size
 
     def read(self, name: str) -> bytes:
-        return self._source(name).read()
+        data = (source := self._source(name)).read()
+        if data.isascii():  # No image is, but a stand-in for one is.
+            source.refuse_if_interrupted()
+        return data
 
 
 class Bundle(Files):
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
-        indexes = [name for name in archive.namelist() if posixpath.basename(name) in INDEX_NAMES]
+        indexes = [name for name in archive.namelist() if posixpath.basename(name) == INDEX_NAME]
         if not indexes:
             raise InputError("this ZIP has no meta.json, so it is not a SOG")
         # Zipping a folder puts everything one level down.
         depth = min(name.count("/") for name in indexes)
         outermost = sorted(name for name in indexes if name.count("/") == depth)
-        if len({posixpath.dirname(name) for name in outermost}) > 1:
+        if len(set(outermost)) > 1:
             raise InputError(
                 f"this ZIP holds several scenes ({', '.join(outermost[:3])}); unzip it"
             )
@@ -95,10 +98,9 @@ class Bundle(Files):
 @contextmanager
 def open_files(source: Source) -> Iterator[Files]:
     if source.is_folder:
-        indexes = [index for index in map(source.child, INDEX_NAMES) if index.exists()]
-        if not indexes:
+        if not (index := source.child(INDEX_NAME)).exists():
             raise InputError("this folder has no meta.json, so it is not a SOG")
-        yield Folder(source, indexes[0])
+        yield Folder(source, index)
     elif source.head.startswith(b"PK"):
         with source.open() as stream:
             try:

@@ -1,4 +1,4 @@
-"""The JSON of meta.json and lod-meta.json, as typed records. Unknown keys are ignored."""
+"""The JSON of meta.json, as typed records. Unknown keys are ignored."""
 
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -21,14 +21,19 @@ FieldType = Literal["u8", "u16", "u24", "u32", "f16", "f32", "unorm8", "unorm16"
 
 
 class Index(Struct):
-    """What both kinds of file may say of the whole scene."""
+    """What a file of any version may say of the whole scene."""
 
     version: int | None = None
     model: str | None = None
     antialias: Any = None
     extras: Any = None
     comments: list[str] | None = None
-    levels: Annotated[int, Meta(ge=1, le=1024)] | None = field(default=None, name="lodLevels")
+    asset: Any = None
+
+    @property
+    def credit(self) -> str:
+        credit = self.asset.get("copyright") if isinstance(self.asset, dict) else None
+        return credit if isinstance(credit, str) else ""
 
 
 class Image(Struct):
@@ -109,26 +114,6 @@ class SceneV1(Struct):
     quats: Image
     sh0: ColorsV1
     harmonics: HarmonicsV1 | None = field(default=None, name="shN")
-
-
-class Run(Struct):
-    file: Count
-    count: Count
-
-
-class Node(Struct):
-    children: list["Node"] | None = None
-    lods: dict[str, Run] | None = None
-
-
-class Streamed(Struct):
-    """lod-meta.json."""
-
-    filenames: OneFile
-    tree: Node
-    environment: str | None = None
-    counts: Any = None
-    count: Any = None
 
 
 def typed(value: Any, shape: type[Record], file: str) -> Record:

@@ -1,6 +1,5 @@
 """meta.json of any version, brought to one form."""
 
-import posixpath
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,7 +25,7 @@ ALPHA_OF_BYTE_V3 = ((np.arange(256) / 204) ** 2).astype(np.float32)
 @dataclass(frozen=True)
 class Meta:
     file: str
-    """The path of this meta.json from the folder of the index."""
+    """The name of this meta.json, for messages."""
     index: Index
     scene: Scene | SceneV1
     version: int
@@ -47,14 +46,11 @@ class Meta:
     """None where only the height of the centroid image tells."""
 
 
-def beside(file: str, name: str) -> str:
-    """A path that `file` gives, from the folder of the index."""
-    return posixpath.join(posixpath.dirname(file), name)
-
-
 def read_meta(value: Any, file: str, limits: Limits) -> Meta:
     """From the parsed JSON of the meta.json called `file`."""
     index = typed(value, Index, file)
+    if "lodLevels" in value:
+        raise InputError(f"{file} is the index of a streamed SOG; use --from streamed-sog")
     version = 1 if index.version is None else index.version
     if version not in (1, 2, 3):
         raise InputError(f"{file} is of SOG version {version}, and only 1 to 3 are known")
@@ -94,7 +90,7 @@ def read_meta(value: Any, file: str, limits: Limits) -> Meta:
         scene=scene,
         version=version,
         count=count,
-        images={role: beside(file, name) for role, name in zip(roles, names, strict=False)},
+        images=dict(zip(roles, names, strict=False)),
         mins=np.array(scene.means.mins[:3]),
         maxs=np.array(scene.means.maxs[:3]),
         scales=scales,

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -56,7 +56,7 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
             f"--sog-runs adds up to {sum(runs):,}, but there are {len(cloud):,} splats"
         )
 
-    encoded = _best_encoding(cloud, runs, options)
+    encoded = _best_encoding(cloud, runs, context)
     for note in encoded.report.notes:
         report.add(note.kind, note.subject, note.message, note.count)
     if (np.diff(encoded.order) != 1).any():
@@ -75,24 +75,24 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
         _write_folder(index, text, encoded.images, context.limits)
 
 
-def _best_encoding(
-    cloud: GaussianCloud, runs: Sequence[int], options: Mapping[str, Any]
-) -> _Encoded:
+def _best_encoding(cloud: GaussianCloud, runs: Sequence[int], context: Context) -> _Encoded:
     """Splats that came from a SOG keep their values, unless a lower quality saves bytes."""
+    options = context.options
     version, exact = options["version"], None
     if splats := preserve_splats(cloud, runs, version, report := Report()):
-        exact = _encode(cloud, splats, options, report, preserve=True)
+        exact = _encode(cloud, splats, context, report, preserve=True)
         if options["quality"] >= LEVELS["high"]:
             return exact
     noise, report = noise_for(options["quality"], cloud), Report()
     splats = SplatEncoder(cloud, runs, noise, version, report).encode()
-    lossy = _encode(cloud, splats, options, report, preserve=False)
+    lossy = _encode(cloud, splats, context, report, preserve=False)
     return exact if exact and lossy.size > _WORTH_A_LOSS * exact.size else lossy
 
 
 def _encode(
-    cloud: GaussianCloud, splats: Splats, options: Mapping[str, Any], report: Report, preserve: bool
+    cloud: GaussianCloud, splats: Splats, context: Context, report: Report, preserve: bool
 ) -> _Encoded:
+    options = context.options
     """Add the harmonics and the extra columns to the splats, and compress every image."""
     meta = _describe(cloud, splats, options["version"])
     texels = {f"{role}.webp": values for role, values in splats.texels.items()}
@@ -104,7 +104,9 @@ def _encode(
         )
         kept = preserve_harmonics(cloud.sh_rest, splats, most, fixed, report) if preserve else None
         noise, fast = noise_for(options["quality"], cloud), options["effort"] == "fast"
-        sh = kept or encode_harmonics(cloud.sh_rest, splats, noise, most, fixed, fast, report)
+        sh = kept or encode_harmonics(
+            cloud.sh_rest, splats, noise, most, fixed, fast, report, context
+        )
         meta["shN"] = {"count": sh.count, "bands": cloud.sh_degree}
         meta["shN"] |= {"codebook": _numbers(sh.codebook), "files": _PALETTE_FILES}
         pictures[_PALETTE_FILES[0]] = lambda: sh.centroids
@@ -158,6 +160,8 @@ def _describe(cloud: GaussianCloud, splats: Splats, version: int) -> dict[str, A
         "quats": {"files": ["quats.webp"]},
         "sh0": {"codebook": _numbers(splats.color_codebook), "files": ["sh0.webp"]},
     }
+    if cloud.space.credit:
+        meta["asset"]["copyright"] = cloud.space.credit
     if cloud.render_mode != "plain":
         meta["model"] = cloud.render_mode
     if cloud.comments:

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import convertkit
-from convertkit import InputError, Report, UsageError
+from convertkit import InputError, Report
+from tests.storage.folders import contents
 from tests.support import vectors as v
-from tests.support.clouds import assert_identical, notes, random_cloud
+from tests.support.clouds import notes, random_cloud
 
 CASE = v.case_named("sog", "version 2")
 FILES = v.sog_files(CASE)
@@ -59,14 +60,22 @@ def test_labels_past_the_palette_are_counted():
     assert notes(report, "repaired") == {"sh": 1}
 
 
-def test_each_level_of_a_streamed_scene(shared_data):
-    folder = shared_data / "sog/playbot-lod"
-    counts = [convertkit.info(folder, sog_lod=level)["count"] for level in range(7)]
-    assert counts == [500_000, 250_000, 125_000, 31_000, 8_406, 3_000, 1_873]
-    level = convertkit.read(folder / "lod-meta.json", sog_lod=5)
-    assert_identical(level, convertkit.read(folder / "5_0"))
-    with pytest.raises(UsageError, match="0 to 6"):
-        convertkit.read(folder, sog_lod=7)
+def test_a_credit_is_kept(tmp_path):
+    meta = json.loads(FILES["meta.json"]) | {"asset": {"copyright": "CC BY 4.0, Zoë"}}
+    data = v.zipped(FILES | {"meta.json": json.dumps(meta).encode()})
+    assert convertkit.info(data)["credit"] == "CC BY 4.0, Zoë"
+    convertkit.convert(data, tmp_path / "meta.json", strict=True)
+    assert (
+        json.loads((tmp_path / "meta.json").read_text())["asset"]["copyright"] == "CC BY 4.0, Zoë"
+    )
+
+
+def test_a_streamed_scene_is_left_to_its_own_format(tmp_path):
+    convertkit.convert(v.zipped(FILES), tmp_path / "a/lod-meta.json")
+    (tmp_path / "a.sog").write_bytes(v.zipped(contents(tmp_path / "a")))
+    assert convertkit.info(tmp_path / "a.sog")["format"] == "streamed-sog"
+    with pytest.raises(InputError, match="use --from streamed-sog"):
+        convertkit.read(tmp_path / "a/lod-meta.json", "sog")
 
 
 @pytest.mark.parametrize(
