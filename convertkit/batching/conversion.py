@@ -6,7 +6,7 @@ from convertkit.batching.receipts import Receipt, origin, version_of
 from convertkit.batching.tasks import BatchResult, Task
 from convertkit.errors import ConvertkitError, OutputError
 from convertkit.pipeline.keywords import convert
-from convertkit.storage.names import place_of, shown, without_logins
+from convertkit.storage.names import place_of, shown, without_secrets
 from convertkit.storage.opening import open_output, open_source
 
 _BUG = "this is a bug in convertkit"
@@ -18,7 +18,7 @@ def carry_out(task: Task, threads: int) -> BatchResult:
     except ConvertkitError as error:
         return task.failed(error)
     except Exception as error:
-        return task.failed(f"{type(error).__name__}: {without_logins(str(error))}; {_BUG}")
+        return task.failed(f"{type(error).__name__}: {without_secrets(str(error))}; {_BUG}")
 
 
 def _convert(task: Task, threads: int) -> BatchResult:

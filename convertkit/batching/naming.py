@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 
 from convertkit.batching.discovery import Found
 from convertkit.errors import UsageError
-from convertkit.pipeline.detect import output_format
 from convertkit.pipeline.frames.writing import is_frame_pattern
 from convertkit.plugin import Format
 from convertkit.plugin.registry import Registry
@@ -26,15 +25,12 @@ class Naming:
 
     @classmethod
     def for_target(cls, to: str, registry: Registry) -> "Naming":
-        """`to` is a format's name, or one of a format's suffixes, such as ".gltf"."""
-        if to.startswith("."):
-            try:
-                return cls(registry, output_format(f"name{to}", registry), to)
-            except UsageError:
-                raise UsageError(f"--to {to}: no format is written with this suffix") from None
-        if to.lower() not in registry.formats and registry.find_format(to):
-            return cls.for_target(f".{to}", registry)
-        format = output_format("", registry, to)
+        """`to` is a format's name, or one of a format's suffixes, such as "png" or ".gltf"."""
+        format = registry.format(to)
+        if not format.writer:
+            raise UsageError(f"{format.name} can be read, but not written")
+        if to.lower() != format.name:
+            return cls(registry, format, "." + to.lower().removeprefix("."))
         pattern = format.patterns[0] if format.patterns else ""
         ending = pattern[1:] if pattern.startswith("*.") else "/" + pattern.replace("*", "")
         return cls(registry, format, ending)

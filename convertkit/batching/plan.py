@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from convertkit.batching.discovery import REQUESTS_AT_ONCE, Found, Search
+from convertkit.batching.discovery import REQUESTS_AT_ONCE, Found, Search, passed_over
 from convertkit.batching.naming import Naming, refuse_clashes, without_outputs
 from convertkit.batching.receipts import Receipt, digest
 from convertkit.batching.tasks import BatchResult, Task
@@ -31,11 +31,12 @@ class Plan:
     tasks: list[Task]
     """The largest first, so that none is left to run alone at the end."""
     settled: list[BatchResult]
-    """The inputs that are up to date, or cannot be read."""
+    """The inputs that are up to date or cannot be read, and the files that were passed over."""
 
     def refuse_to_overwrite(self, report: str) -> None:
         taken = [each for task in self.tasks for each in (task.source, task.target)]
-        taken += [each for result in self.settled for each in (result.input, result.output) if each]
+        results = [result for result in self.settled if result.status != "passed_over"]
+        taken += [each for result in results for each in (result.input, result.output) if each]
         if place_of(report) in map(place_of, taken):
             raise UsageError("--report names an input or an output; give it its own file")
 
@@ -72,9 +73,23 @@ def plan(
         refuse_clashes(pairs)
         tasks = [task_for(found) for found in sorted((found for found, _ in pairs), key=_larger)]
         skips = list(pool.map(_skip, tasks))
+    taken = {place_of(task.source) for task in tasks}
+    reason = "is the output of another input"
+    entries += [
+        passed_over(each.source, reason)
+        for each in scenes
+        if place_of(each.source.location) not in taken
+    ]
+    results = [entry for entry in entries if isinstance(entry, BatchResult)]
+    left_out = {each.input: each for each in results if each.status == "passed_over"}
     return Plan(
         [task for task, skip in zip(tasks, skips, strict=True) if not skip],
-        [entry for entry in [*entries, *skips] if isinstance(entry, BatchResult)],
+        [
+            *(each for each in results if each.status != "passed_over"),
+            # Another of the inputs may have named the file itself.
+            *(each for name, each in left_out.items() if place_of(name) not in taken),
+            *filter(None, skips),
+        ],
     )
 
 
@@ -143,4 +158,4 @@ def _skip(task: Task) -> BatchResult | None:
     if task.keywords["force"]:
         return None
     receipt = Receipt.load(task)
-    return task.succeeded("skipped", receipt.report) if receipt.is_current(task) else None
+    return task.succeeded("skipped", receipt.report_for(task)) if receipt.is_current(task) else None

@@ -8,14 +8,16 @@ import hashlib
 import json
 import os
 import posixpath
+import re
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from convertkit.batching.tasks import Task
 from convertkit.errors import InputError
 from convertkit.limits import Limits
-from convertkit.storage.names import canonical, is_url, is_web_url
+from convertkit.storage.names import canonical, is_url, is_web_url, shown
 from convertkit.storage.opening import open_output, open_source
 from convertkit.storage.source import Source
 
@@ -37,6 +39,7 @@ class Receipt:
     outputs: dict[str, int] = field(default_factory=dict)
     """The size of each file that was written, by its path in the output folder."""
     report: dict[str, Any] = field(default_factory=dict)
+    """With stand-ins for the user's folders, since receipts get uploaded along with the outputs."""
 
     @classmethod
     def load(cls, task: Task) -> "Receipt":
@@ -61,7 +64,13 @@ class Receipt:
         out = open_source(task.out)
         written = [_path_from(out.name, name) for name in report["output"]["files"]]
         outputs = {path: out.child(path).size for path in written}
-        return cls(origin(task), task.recipe, inputs, outputs, report)
+        return cls(origin(task), task.recipe, inputs, outputs, _respelled(report, _folders(task)))
+
+    def report_for(self, task: Task) -> dict[str, Any]:
+        """The report, with the folders as this run names them."""
+        stand_ins = {stand_in: folder for folder, stand_in in _folders(task).items()}
+        report: dict[str, Any] = _respelled(self.report, stand_ins)
+        return report
 
     def covers_output(self, task: Task) -> bool:
         """Whether all that is at the target was made from this input, and so may be replaced."""
@@ -91,6 +100,35 @@ def origin(task: Task) -> str:
     """The same after the input and output folders have been moved together."""
     source, out = canonical(task.source), canonical(task.out)
     return digest(source if is_url(source) or is_url(out) else _path_from(out, source))
+
+
+def _folders(task: Task) -> dict[str, str]:
+    """The stand-in for each folder that a report may name. A relative path gives nothing away."""
+    source, out = (shown(each).rstrip("/") for each in (task.source, task.out))
+    if not is_url(source):
+        source = str(Path(source).expanduser())
+    folders = {
+        os.path.expanduser("~"): "<home>",  # noqa: PTH111 (Path.home raises if there is none)
+        os.path.dirname(source): "<input>",  # noqa: PTH120 (it may be a URL)
+        out if is_url(out) else str(Path(out).expanduser()): "<out>",
+    }
+    return {
+        folder: stand_in
+        for folder, stand_in in folders.items()
+        if is_url(folder) or (Path(folder).is_absolute() and Path(folder).name)
+    }
+
+
+def _respelled(value: Any, spellings: dict[str, str]) -> Any:
+    """JSON values in which each of these folders has its other spelling."""
+    if isinstance(value, dict):
+        return {key: _respelled(each, spellings) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_respelled(each, spellings) for each in value]
+    if not (isinstance(value, str) and spellings):
+        return value
+    folders = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+    return re.sub(rf"(?<![\w/])({folders})(?=[/\\]|$)", lambda found: spellings[found[1]], value)
 
 
 def version_of(source: Source) -> str:

@@ -15,12 +15,17 @@ class BatchReport:
     """What `convertkit.batch` did. As text, it is a count of each outcome."""
 
     results: list[BatchResult] = field(default_factory=list)
-    """One for each input, in the order in which they ended."""
+    """One for each input and each file that was passed over, in the order in which they ended."""
     seconds: float = 0.0
 
     @property
     def failed(self) -> list[BatchResult]:
         return [result for result in self.results if result.status == "failed"]
+
+    @property
+    def passed_over(self) -> list[BatchResult]:
+        """The files in the input folders that were not converted, each with its `reason`."""
+        return [result for result in self.results if result.status == "passed_over"]
 
     @property
     def bytes_read(self) -> int:

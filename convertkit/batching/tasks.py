@@ -12,12 +12,14 @@ from convertkit.storage.names import is_url, shown
 class BatchResult:
     """What became of one input of a batch. It is also a line of the batch's report file."""
 
-    status: Literal["converted", "skipped", "failed"]
+    status: Literal["converted", "skipped", "failed", "passed_over"]
     input: str
     output: str | None = None
     error: str | None = None
     report: dict[str, Any] | None = None
     """As `Report.as_dict` gives it. For a skipped input, that of the run that converted it."""
+    reason: str | None = None
+    """Why a file in an input folder was passed over."""
 
 
 @dataclass(frozen=True, repr=False)  # Dask logs the repr of a task, and a URL may hold a secret.

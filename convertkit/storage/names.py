@@ -59,13 +59,20 @@ def shown(location: str) -> str:
     if not is_url(location):
         return location
     location = without_logins(location)
-    return re.split(r"[?#]", location)[0] if is_web_url(location) else location
+    # In a store's URL a lone ? is part of a glob, so only one that begins fields is a query.
+    return re.split(r"[?#]" if is_web_url(location) else r"\?(?=[\w.-]+=)", location)[0]
+
+
+def without_secrets(text: str) -> str:
+    """Any text, such as a message that echoes a command, with each URL in it as `shown`."""
+    url = r"""(?<![\w+.-])[A-Za-z][\w+.-]+://(?:[^\s'"]|['"](?=[\w%&=]))*"""
+    return re.sub(url, lambda found: shown(found[0]), text)
 
 
 def without_logins(text: str) -> str:
     """`text` without the user name and password of any URL in it. Either may be a token."""
     # In Azure's URLs, what comes before the @ is the container.
-    login = r"[^/?#\s]*@|[^/:?#\[\s]*:(?!\d*[/?#])[^@\s]*@"
+    login = r"[^/?#\s]*@|[^/:?#\[\s]*:(?!:\w+://|\d*[/?#])[^@\s]*@"
     return re.sub(rf"(?<=://)(?![\w-]+@[\w.]+\.core\.windows\.net)({login})", "", text)
 
 

@@ -13,11 +13,18 @@ from convertkit.storage import names
         ("https://host?to=a@b", "https://host"),
         ("sftp://t0ken@host/f?.ply", "sftp://host/f?.ply"),
         ("abfs://box@me.dfs.core.windows.net/a.ply", "abfs://box@me.dfs.core.windows.net/a.ply"),
+        ("az://box/a.ply?sv=1&sig=2", "az://box/a.ply"),
+        ("zip://a.ply::https://me:pw@host/a.zip?sig=2", "zip://a.ply::https://host/a.zip"),
         ("me@home/a?.ply", "me@home/a?.ply"),
     ],
 )
 def test_what_is_shown_of_a_location(url, shown):
     assert names.shown(url) == shown
+
+
+def test_every_url_in_a_message_loses_its_secrets():
+    text = "unknown: --x=https://me:it's@host/a?sig=1 's3://key:pw@box/b'; is it a file?"
+    assert names.without_secrets(text) == "unknown: --x=https://host/a 's3://box/b'; is it a file?"
 
 
 @pytest.mark.parametrize("name", ["CON", "aux.ply", "com1.tar.gz", "a:b.ply", "a?", "a.", "a "])

@@ -220,3 +220,64 @@ def test_inputs_on_a_web_server(batch):
         assert batch(server.url() + "?sig=2").out.startswith("2 up to date")
     assert written().keys() == {"a b.splat", "x y/z.splat"}
     assert "sig=" not in first.out + str(contents(Path("out")))
+
+
+def passed_over(done):
+    return {Path(each.input).relative_to("in").as_posix(): each.reason for each in done.passed_over}
+
+
+@pytest.mark.parametrize("index", ["tileset.json", "lod-meta.json"])
+def test_scenes_beside_and_below_a_tree_are_converted_and_its_tiles_are_not(index):
+    write_scenes("in/site", index, "beside.glb", "tiles/mine.glb", "more/meta.json", "b/" + index)
+    done = convertkit.batch("in", "out", "splat")
+    names = ["site", "site/beside", "site/tiles/mine", "site/more", "site/b"]
+    assert written().keys() == {f"{name}.splat" for name in names}
+    assert not done.passed_over
+
+
+def test_every_file_is_converted_or_listed():
+    write_scenes("in", "a.gltf", "b.ply", ".hidden/c.ply")
+    shutil.copy("in/b.ply", "in/download")
+    convertkit.write(random_cameras(), "in/cameras.json")
+    for name in ("README", "notes.txt", "old.zip"):
+        Path("in", name).write_text("text")
+    done = convertkit.batch("in", "out", "splat", report="in/r.jsonl")
+    assert written().keys() == {"a.splat", "b.splat", "download.splat"}
+    assert passed_over(done).keys() == {".hidden", "cameras.json", "README", "notes.txt", "old.zip"}
+    assert "named as an input" in passed_over(done)["old.zip"]
+    assert statuses(Path("in/r.jsonl").read_text())["README"] == "passed_over"
+    assert not convertkit.batch("in", "out", "splat", report="in/r.jsonl").failed
+
+
+def test_a_capture_inside_another_is_an_input_but_its_own_folders_are_not():
+    pytest.importorskip("pycolmap")
+    for folder in ("in/a/", "in/a/retake/"):
+        convertkit.write(random_cameras(), folder, "colmap")
+    convertkit.write(random_cameras(), "in/a/cameras.json")
+    done = convertkit.batch("in", "out", "cameras-json")
+    assert written().keys() == {"a/cameras.json", "a/retake/cameras.json"}
+    assert passed_over(done).keys() == {"a/cameras.json"}
+
+
+def test_a_link_out_of_the_folder_is_read_only_through_a_glob(batch):
+    write_scenes(".", "private/a.ply", "in/b.ply")
+    link(Path("in/a.ply"), "../private/a.ply")
+    link(Path("in/more"), "../private")
+    assert batch("in").err.count("outside the input's folder") == 2
+    assert written().keys() == {"b.splat"}
+    assert batch("in/*.ply").status == 0
+
+
+@pytest.mark.parametrize(("to", "name"), [("gltf", "a.glb"), (".gltf", "a.gltf"), ("JPG", "a.jpg")])
+def test_a_suffix_names_the_format_and_the_outputs(batch, to, name):
+    write_scenes("in", "a.ply")
+    assert batch("in", to=to).status == 0
+    assert name in written()
+
+
+def test_receipts_do_not_tell_the_users_folders(tmp_path):
+    write_scenes("in", "a.ply")
+    first, again = (convertkit.batch(tmp_path / "in", tmp_path / "out", "splat") for _ in range(2))
+    assert again.results[0].status == "skipped"
+    assert again.results[0].report == first.results[0].report
+    assert tmp_path.name not in str(contents(Path("out")))
