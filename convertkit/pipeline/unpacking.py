@@ -19,13 +19,16 @@ from convertkit.storage.wrappers import (
 
 _MOST_WRAPPERS = 3  # as in a.tar.gz/scene.ply.gz
 _CHOICES_SHOWN = 10
+_NUMBER = re.compile(r"\d+")
+_FRAME_NAME = re.compile(r"(^|[\W_])(f|t|time|frames?)[\W_]?\d+\.", re.IGNORECASE)
+_FRAMES_OF_A_SECOND = 24
 
 
 def unpacked(
     source: Source, format_name: str | None, wanted: tuple[Kind, ...], scope: Scope
 ) -> Source:
     """The scene that `source` wraps, or else `source` itself. `format_name` is that of --from."""
-    given = scope.registry.find_format(format_name or "")
+    given = FRAMES if format_name == FRAMES.name else scope.registry.find_format(format_name or "")
     return _unpacked(source, given, wanted, scope, _MOST_WRAPPERS)
 
 
@@ -34,7 +37,7 @@ def _unpacked(
 ) -> Source:
     if source.is_folder or not is_wrapper(source):
         return source
-    claimant = given or find_input_format(source, scope.registry)
+    claimant = None if given is FRAMES else given or find_input_format(source, scope.registry)
     # Many formats are themselves gzip streams or ZIP archives.
     if claimant and sniffed(claimant, source):
         return source
@@ -55,7 +58,7 @@ def _unpacked(
     # scene.ply may be a gzipped PLY. But a damaged scene.spz is best explained by its own reader.
     try:
         inner = scene()
-        return inner if sniffed(claimant, inner) else source
+        return inner if inner.is_folder or sniffed(claimant, inner) else source
     except LimitError:
         raise
     except InputError:
@@ -82,14 +85,25 @@ def _scene_in(
             message = f"of the scenes and camera files in the archive, {scenes[0].name} was read"
             scope.report.add("warning", "archive", message)
         return scenes[0]
-    if len({(each.parent.name, re.sub(r"\d+", "0", each.basename)) for each in scenes}) == 1:
-        return scenes[0].parent  # numbered frames
+    is_numbered = len({(each.parent.name, _NUMBER.sub("0", each.basename)) for each in scenes}) == 1
+    must_move = given is FRAMES or ("sequence" in wanted and "cloud" not in wanted)
+    if is_numbered and (must_move or _are_named_as_frames(scenes)):
+        return scenes[0].parent
+    if_frames = "; if they are the frames of a clip, add --from frames" * is_numbered
     listing = "".join(f"\n  {each.name}" for each in scenes[:_CHOICES_SHOWN])
     raise InputError(
         f"the archive holds {len(scenes):,} scenes; give the path of one of them as the input "
-        f"(download the archive first, if it is at a URL):{listing}",
+        f"(download the archive first, if it is at a URL){if_frames}:{listing}",
         archive.name,
     )
+
+
+def _are_named_as_frames(scenes: list[Source]) -> bool:
+    """A number alone does not make a frame: room1.ply and room2.ply are two scenes."""
+    name = scenes[0].basename
+    if _FRAME_NAME.search(name) or _FRAME_NAME.search(f"{scenes[0].parent.basename}0."):
+        return True
+    return len(scenes) >= _FRAMES_OF_A_SECOND or re.search(r"(?<!\d)00\d\d", name) is not None
 
 
 def _scenes_under(folder: Source, scope: Scope) -> Iterator[tuple[Source, Format]]:

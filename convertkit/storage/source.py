@@ -12,6 +12,7 @@ from convertkit.storage.json_text import parse_json
 from convertkit.storage.names import INTERRUPTED
 
 HEAD_BYTES = 4096
+_GIT_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _TEXT_ENCODING = "utf-8-sig"  # UTF-8, with or without the byte order mark that Windows tools add
 
 
@@ -120,8 +121,15 @@ class Source(ABC):
             )
 
     def refuse_if_interrupted(self) -> None:
+        """Refuse a stand-in for a file that was not written or not fetched, and say what to do."""
         if self.head == INTERRUPTED:
             raise InputError(INTERRUPTED.decode().strip(), self.name)
+        if self.head.startswith(_GIT_LFS_POINTER):
+            raise InputError(
+                "is a Git LFS pointer, not the file itself; run `git lfs pull` in its repository, "
+                "or download the file by its own link",
+                self.name,
+            )
 
     def text(self) -> str:
         """The file as UTF-8 text, without a BOM."""

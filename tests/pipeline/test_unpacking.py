@@ -169,3 +169,18 @@ def test_of_an_archive_at_a_url_only_the_scene_is_fetched(saved, tmp_path):
     with serving(tmp_path) as server:
         assert_identical(convertkit.read(server.url("a.zip")), CLOUD)
     assert server.bytes_sent < 3 * len(PLY)
+
+
+@pytest.mark.parametrize("name", ["room{}.ply", "scans/site_0{}.ply", "{}.ply"])
+def test_two_numbered_scenes_are_a_clip_only_if_the_user_says_so(name, saved, tmp_path):
+    path = saved("a.zip", zipped({name.format(number): PLY for number in (1, 2)}))
+    with pytest.raises(InputError, match=r"holds 2 scenes.* add --from frames"):
+        convertkit.convert(path, tmp_path / "a.html")
+    assert convertkit.read(path, "frames").frame_count == 2
+    assert convertkit.convert(path, tmp_path / "f%d.ply").output["frames"] == 2
+
+
+@pytest.mark.parametrize("name", ["Frame_{}.ply", "dancer.000{}.ply", "frames/dancer{}.ply"])
+def test_names_that_only_frames_have(name, saved):
+    path = saved("a.zip", zipped({name.format(number): PLY for number in (1, 2)}))
+    assert convertkit.read(path).frame_count == 2

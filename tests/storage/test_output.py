@@ -1,14 +1,19 @@
 """Several outputs of one job are published together."""
 
+import errno
 import io
+import tempfile
 from contextlib import ExitStack
 
 import pytest
 
+import convertkit
 from convertkit import OutputError
+from convertkit.storage import sink
 from convertkit.storage.opening import open_output
 from convertkit.storage.output import commit_together
 from tests.storage.folders import contents
+from tests.support.clouds import random_cloud
 
 
 def commit(*targets):
@@ -43,3 +48,13 @@ def test_two_outputs_cannot_share_a_file(tmp_path):
     with pytest.raises(OutputError, match="part: two files of this job would have this name"):
         commit(tmp_path / "a.json", tmp_path / "b.json")
     assert contents(tmp_path) == {}
+
+
+def test_a_full_disk_under_an_embedded_file_names_the_temporary_folder(tmp_path, monkeypatch):
+    def full(_path):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(sink, "create", full)
+    with pytest.raises(OutputError, match=r"No space left.* TMPDIR") as caught:
+        convertkit.write(random_cloud(20), tmp_path / "a.glb", gltf_compression="spz")
+    assert caught.value.file == tempfile.gettempdir()

@@ -12,6 +12,7 @@ import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
@@ -27,6 +28,7 @@ class Request:
     bytes: int
     """Of the body that was sent."""
     authorization: str | None = None
+    headers: str = ""
 
 
 class Server(ThreadingHTTPServer):
@@ -41,7 +43,7 @@ class Server(ThreadingHTTPServer):
     held_back = None
     """A regular expression: a request whose path has a match waits until `released` is set."""
     compress = False
-    """Serve every file with Content-Encoding: gzip, and take ranges of the compressed bytes."""
+    """Serve every file with this Content-Encoding (True is gzip), and take ranges of the result."""
     list_folders = True
     required_query = None
     """Answer 403 to any other query string, as for a signed URL."""
@@ -50,7 +52,7 @@ class Server(ThreadingHTTPServer):
     """By path, the exact Location to answer with."""
     troubles = None
     """An iterator with an item for each request, until it ends: None for a sound answer, "cut"
-    for half a body, "drop" for no answer, or a status with its headers."""
+    for half a body, "drop" for no answer, or a status with its headers and perhaps a body."""
 
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -83,6 +85,12 @@ def serving(folder, **switches):
             server.shutdown()
 
 
+def _compressed(data, encoding):
+    if encoding == "gzip":
+        return gzip.compress(data, mtime=0)
+    return import_module({"br": "brotli", "zstd": "zstandard"}[encoding]).compress(data)
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -110,7 +118,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self._trouble == "drop":
             self.close_connection = True
         elif isinstance(self._trouble, tuple):
-            self._send(self._trouble[0], b"", dict(self._trouble[1]))
+            status, headers, *body = self._trouble
+            self._send(status, b"".join(body), dict(headers))
         elif location := (self.server.redirects or {}).get(url.path):
             self._send(302, b"", {"Location": location})
         elif self.server.required_query not in (None, url.query):
@@ -135,8 +144,9 @@ class _Handler(BaseHTTPRequestHandler):
             "Content-Type": mimetypes.guess_type(path)[0] or "application/octet-stream",
             "ETag": f'"{path.stat().st_mtime_ns}"',
         }
-        if self.server.compress:
-            data, headers["Content-Encoding"] = gzip.compress(data, mtime=0), "gzip"
+        if encoding := self.server.compress:
+            headers["Content-Encoding"] = encoding = "gzip" if encoding is True else encoding
+            data = _compressed(data, encoding)
         if asked := re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", "")):
             first, last = asked.groups()
             start = int(first) if first else max(0, len(data) - int(last))
@@ -158,7 +168,14 @@ class _Handler(BaseHTTPRequestHandler):
         # Recorded first, so that a client that has its answer finds the record.
         server.requests.append(
             Request(
-                self.command, unquote(url.path), url.query, self._span, status, len(sent), login
+                self.command,
+                unquote(url.path),
+                url.query,
+                self._span,
+                status,
+                len(sent),
+                login,
+                str(self.headers),
             )
         )
         self.send_response(status)

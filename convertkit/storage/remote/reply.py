@@ -12,10 +12,12 @@ from urllib.parse import urlsplit
 
 import aiohttp
 import fsspec
+from aiohttp.http_exceptions import ContentEncodingError
 from aiohttp_retry import RetryClient
 from fsspec.asyn import sync
 
 from convertkit.errors import InputError
+from convertkit.storage.remote.credentials import only_for, same_server
 from convertkit.storage.remote.retries import BusyServerRetries, CutError, StallError, retry_after
 
 _CHUNK_BYTES = 4 << 20
@@ -44,7 +46,11 @@ def _file_system() -> Any:
 class Reply:
     """The errors of aiohttp quote the whole URL, secrets included, so none of them gets out."""
 
-    def __init__(self, url: str, name: str, byte_range: str | None, stall_seconds: float) -> None:
+    def __init__(
+        self, url: str, name: str, byte_range: str | None, stall_seconds: float, given: str | None
+    ) -> None:
+        """`given` is the address that the user gave, whose server alone gets credentials."""
+        self._given = given
         self._name = name
         self._stall_seconds = stall_seconds
         self._system = _file_system()
@@ -59,13 +65,16 @@ class Reply:
 
     async def _get(self, url: str, byte_range: str | None) -> Any:
         settings = dict(self._system.kwargs)
+        guard = only_for(self._given, settings, self._system.client_kwargs)
+        if not (self._given and same_server(self._given, url)):
+            settings.pop("params", None)
         headers = {**settings.pop("headers", {}), "Accept-Encoding": "identity"}
         if byte_range:
             headers["Range"] = f"bytes={byte_range}"
         seconds = self._stall_seconds
         stall = aiohttp.ClientTimeout(sock_connect=seconds, sock_read=seconds)
         client = RetryClient(await self._system.set_session(), retry_options=BusyServerRetries())
-        settings = {"timeout": stall, **settings, "headers": headers}
+        settings = {"timeout": stall, **settings, "headers": headers, "middlewares": [guard]}
         return await client.get(self._system.encode_url(url), **settings)
 
     def __enter__(self) -> Self:
@@ -126,6 +135,8 @@ class Reply:
         if isinstance(error, aiohttp.ClientConnectorError):
             peer = "proxy" if isinstance(error, aiohttp.ClientProxyConnectionError) else "server"
             cause = f"no connection to the {peer} ({error.os_error.strerror or error.os_error})"
+        elif isinstance(error.__cause__, ContentEncodingError):
+            cause = "the server's compression of the file (Content-Encoding) cannot be undone"
         elif isinstance(error, aiohttp.ClientPayloadError | aiohttp.ClientConnectionError):
             return CutError(CUT_OFF, self._name)
         elif isinstance(error, aiohttp.ClientHttpProxyError):

@@ -13,7 +13,7 @@ import fsspec
 from convertkit.errors import ConvertkitError, InputError, MissingExtraError
 from convertkit.limits import Limits
 from convertkit.storage.copies import copy_within_limits
-from convertkit.storage.names import INTERRUPTED, inside_folder, shown, without_logins
+from convertkit.storage.names import INTERRUPTED, inside_folder, shown, without_secrets
 from convertkit.storage.remote.ranged import RangedSource
 from convertkit.storage.remote.store_swap import StoreSwap
 from convertkit.storage.source import GlobSource, Source
@@ -60,7 +60,7 @@ def explained(name: str, failure: type[ConvertkitError]) -> Iterator[None]:
         if isinstance(error, FileNotFoundError) and " " not in cause:  # It is just the path.
             cause = "No such file or directory"
         verb = "read" if failure is InputError else "written"
-        raise failure(f"cannot be {verb}: {without_logins(cause)}", name) from error
+        raise failure(f"cannot be {verb}: {without_secrets(cause)}", name) from error
 
 
 def locate(url: str, failure: type[ConvertkitError]) -> Place:
@@ -115,7 +115,7 @@ class StoreSource(RangedSource):
     @property
     def size(self) -> int:
         if not self.exists():
-            raise InputError(f"cannot be read: {without_logins(self._absence)}", self.name)
+            raise InputError(f"cannot be read: {without_secrets(self._absence)}", self.name)
         return int(self._facts["size"] or 0)
 
     @property

@@ -11,12 +11,15 @@ from convertkit.errors import InputError
 from convertkit.limits import Limits
 from convertkit.storage.copies import copy_within_limits
 from convertkit.storage.names import inside_folder, shown
+from convertkit.storage.remote.credentials import same_server
 from convertkit.storage.remote.ranged import RangedSource
 from convertkit.storage.remote.reply import CUT_OFF, AbsentError, RefusedError, Reply
 from convertkit.storage.remote.retries import CutError, Resumptions
 from convertkit.storage.source import HEAD_BYTES, Source
 
 STALL_SECONDS = 30.0
+_NOT_GIVEN = "redirected"
+"""The fragment that marks a `location` on a server that the user did not name."""
 _URL_CHARACTERS = "%/:?#[]@!$&'()*+,;="
 
 
@@ -24,10 +27,11 @@ def open_web(url: str, limits: Limits) -> Source:
     """The file or folder at `url`, which must exist."""
     try:
         # Only what cannot stand in a URL is escaped, since a signature covers the rest.
-        address = urlsplit(quote(url, safe=_URL_CHARACTERS))._replace(fragment="")
+        address = urlsplit(quote(url, safe=_URL_CHARACTERS))
     except ValueError:
         raise InputError("this is not a valid web address", shown(url)) from None
-    source = WebSource([address], shown(url), limits)
+    given = None if address.fragment == _NOT_GIVEN else address.geturl()
+    source = WebSource([address._replace(fragment="")], shown(url), limits, given)
     if not source.exists():
         source.read()  # raises what the server answered
     return source
@@ -46,10 +50,12 @@ class WebSource(RangedSource):
         addresses: Sequence[SplitResult],
         name: str,
         limits: Limits,
+        given: str | None,
         sizes_read: dict[str, int] | None = None,
     ) -> None:
         basename = PurePosixPath(unquote(addresses[-1].path)).name
         super().__init__(name, basename, limits, sizes_read)
+        self._given = given
         self._url, *self._fallbacks = addresses
         self._redirected_to: SplitResult | None = None
         self._size: int | None = None
@@ -58,10 +64,11 @@ class WebSource(RangedSource):
 
     @property
     def location(self) -> str:
-        return self._url.geturl()
+        url = self._url.geturl()
+        return url if self._given and same_server(self._given, url) else f"{url}#{_NOT_GIVEN}"
 
     def _request(self, byte_range: str | None) -> Reply:
-        return Reply(self.location, self.name, byte_range, STALL_SECONDS)
+        return Reply(self._url.geturl(), self.name, byte_range, STALL_SECONDS, self._given)
 
     def _probe(self) -> int:
         """The size, from the one request that also brings the head."""
@@ -180,7 +187,7 @@ class WebSource(RangedSource):
     def _links(self) -> list[str]:
         """The names on the server's own page for this folder; none if it has no such page."""
         addresses = [*_with_secrets_of(self._url, self._redirected_to), self._url]
-        page = WebSource(addresses, self.name, self._limits)
+        page = WebSource(addresses, self.name, self._limits, self._given)
         try:
             self._limits.check("header_bytes", page.size, self.name)
         except RefusedError:
@@ -210,7 +217,7 @@ class WebSource(RangedSource):
         if not query:
             return self
         addresses = [_with_query(each, query) for each in (self._url, *self._fallbacks)]
-        return WebSource(addresses, self.name, self._limits, self.sizes_read)
+        return WebSource(addresses, self.name, self._limits, self._given, self.sizes_read)
 
     def _relative(self, step: Callable[[str], str]) -> "WebSource":
         """The source whose path is one `step` from each address of this one."""
@@ -219,7 +226,7 @@ class WebSource(RangedSource):
         # Messages name the address as it was given, since a redirect's path may hold a secret.
         name = shown(addresses[-1].geturl())
         others = [each for each in dict.fromkeys(addresses) if each != addresses[-1]]
-        return WebSource([*others, addresses[-1]], name, self._limits, self.sizes_read)
+        return WebSource([*others, addresses[-1]], name, self._limits, self._given, self.sizes_read)
 
 
 def _with_query(address: SplitResult, query: str) -> SplitResult:

@@ -2,6 +2,7 @@
 
 import base64
 import gc
+import itertools
 import os
 import socket
 import subprocess
@@ -77,8 +78,9 @@ def test_a_server_that_ignores_range_is_asked_once(server):
     assert len(server.requests) == 1
 
 
-def test_a_server_that_compresses_whatever_it_is_told(server):
-    server.compress = True
+@pytest.mark.parametrize("encoding", ["gzip", "br", "zstd"])
+def test_a_server_that_compresses_whatever_it_is_told(server, encoding):
+    server.compress = encoding
     assert_identical(convertkit.read(server.scene), CLOUD)
 
 
@@ -230,6 +232,36 @@ def test_secrets_do_not_follow_a_redirect_to_another_server(server, frames, tmp_
         url = server.url("latest/frames.json").replace("://", "://me:hunter2@") + "?" + SIGNATURE
         assert_identical(convertkit.read(url, frame=2), frames[2])
     assert {(request.query, request.authorization) for request in other.requests} == {("", None)}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"headers": {"Authorization": "Bearer hunter2"}},
+        {"client_kwargs": {"headers": {"X-Api-Key": "hunter2"}}},
+        {"cookies": {"session": "hunter2"}},
+        {"params": {"key": "hunter2"}},
+    ],
+    ids=lambda settings: next(iter(settings)),
+)
+def test_configured_credentials_stay_with_the_server_that_was_named(
+    server, frames, tmp_path, monkeypatch, settings
+):
+    monkeypatch.setitem(pytest.importorskip("fsspec").config.conf, "http", settings)
+    with serving(tmp_path) as other:
+        server.redirects = {"/latest/frames.json": other.url("clip/frames.json")}
+        index = open_source(server.url("latest/frames.json"))
+        assert_identical(convertkit.read(index, frame=2), frames[2])
+        # A batch's workers open each file anew, by its location.
+        assert_identical(convertkit.read(index.sibling("f 1.ply").location), frames[1])
+    assert all("hunter2" in str(request) for request in server.requests)
+    assert "hunter2" not in str(other.requests)
+
+
+def test_compression_that_cannot_be_undone_is_named(server):
+    server.troubles = itertools.repeat((200, {"Content-Encoding": "br"}, b"not Brotli" * 9))
+    with pytest.raises(InputError, match="Content-Encoding"):
+        open_source(server.scene)
 
 
 @pytest.mark.parametrize("switches", [{}, {"ignore_range": True}, {"compress": True}])
