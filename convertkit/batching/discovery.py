@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from convertkit.batching.parts import paths_named_by
 from convertkit.batching.tasks import BatchResult
@@ -32,6 +32,8 @@ class Found:
     source: Source
     relative: str
     """Its path from the folder that was named, or from a glob's fixed part."""
+    format: Format | None = None
+    """Set for a folder that is one scene."""
 
 
 def passed_over(source: Source, reason: str) -> BatchResult:
@@ -133,7 +135,7 @@ class _Walk:
                 capture and _INSIDE_A_CAPTURE.fullmatch(folder.basename) and format is capture
             )
             if not is_part:
-                yield itself
+                yield replace(itself, format=format)
             for path in indexes:
                 self._note_parts(files.pop(path), path, format)
             capture = format if format.kind == "cameras" else capture

@@ -60,7 +60,11 @@ def plan(
     recipe = _recipe(keywords)
 
     def task_for(found: Found) -> Task:
-        return Task(found.source.location, out, naming.output_of(found), keywords, recipe)
+        # --from sog also takes a tree that is made of SOG files, which has its own reader.
+        own = {"source_format": found.format.name} if source_format and found.format else {}
+        return Task(
+            found.source.location, out, naming.output_of(found), {**keywords, **own}, recipe
+        )
 
     with ThreadPoolExecutor(REQUESTS_AT_ONCE if any(map(is_url, [out, *inputs])) else 1) as pool:
         entries = [entry for found in pool.map(search.of, inputs) for entry in found]

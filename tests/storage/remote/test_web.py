@@ -80,6 +80,7 @@ def test_a_server_that_ignores_range_is_asked_once(server):
 
 @pytest.mark.parametrize("encoding", ["gzip", "br", "zstd"])
 def test_a_server_that_compresses_whatever_it_is_told(server, encoding):
+    pytest.importorskip("brotli")
     server.compress = encoding
     assert_identical(convertkit.read(server.scene), CLOUD)
 
@@ -259,6 +260,7 @@ def test_configured_credentials_stay_with_the_server_that_was_named(
 
 
 def test_compression_that_cannot_be_undone_is_named(server):
+    pytest.importorskip("brotli")
     server.troubles = itertools.repeat((200, {"Content-Encoding": "br"}, b"not Brotli" * 9))
     with pytest.raises(InputError, match="Content-Encoding"):
         open_source(server.scene)
