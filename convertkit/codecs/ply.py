@@ -178,10 +178,18 @@ def _read_text(source: Source, header: Header, skip: int, element: Element) -> N
                 )
             try:
                 rows[block] = np.loadtxt(batch, rows.dtype, comments=None, ndmin=1)
+                _refuse_overflow(rows[block], batch)
             except ValueError as error:
                 where = f"'{element.name}' rows from {block.start:,} on"
                 raise InputError(f"in the {where}: {str(error).split(';')[0]}") from error
     return rows
+
+
+def _refuse_overflow(rows: NDArray[Any], lines: list[str]) -> None:
+    """numpy refuses an integer that its column cannot hold, but makes such a float infinite."""
+    infinite = sum(np.count_nonzero(np.isinf(rows[name])) for name in rows.dtype.names or ())
+    if infinite and infinite > "".join(lines).lower().count("inf"):
+        raise ValueError("a number is too large for the type of its column")
 
 
 def _read_ragged(source: Source, header: Header, elements: list[Element]) -> NDArray[Any]:

@@ -16,6 +16,7 @@ from convertkit.model.cloud import GaussianCloud, warped
 from convertkit.model.cloud.behaviour import CloudBehaviour
 from convertkit.model.sequence.data import CloudSequence
 from convertkit.model.sequence.fit import at_an_even_rate, fit_frames
+from convertkit.model.sequence.statistics import clip_statistics
 from convertkit.model.sequence.tracking import with_tracked_splats
 from convertkit.model.space import origin_for
 from convertkit.model.tally import Tallies
@@ -103,7 +104,7 @@ class SequenceBehaviour(Behaviour[CloudSequence]):
         return fitted.stored_as(frames.stored)
 
     def statistics(self, model: CloudSequence) -> dict[str, Any]:
-        return _STILL.statistics(model[0])
+        return clip_statistics(model)
 
     def tally_errors(self, written: CloudSequence, found: CloudSequence, match: Matcher) -> Tallies:
         if len(found) != len(written):

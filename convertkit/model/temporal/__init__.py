@@ -3,18 +3,21 @@
 from convertkit.model.cloud.trainer_columns import (
     FILTER,
     TRAINED,
+    fit_trainer_columns,
     motion_layout,
     with_filter_applied,
 )
-from convertkit.model.temporal.columns import from_motion_columns, time_range
+from convertkit.model.temporal.columns import from_motion_columns, staying_inside, time_range
 from convertkit.model.temporal.data import TemporalCloud
 
 __all__ = [
     "FILTER",
     "TRAINED",
     "TemporalCloud",
+    "fit_trainer_columns",
     "from_motion_columns",
     "motion_layout",
+    "staying_inside",
     "time_range",
     "with_filter_applied",
 ]

@@ -43,8 +43,13 @@ class TemporalBehaviour(Behaviour[TemporalCloud]):
     ) -> TemporalCloud:
         cloud = _STILL.transform(model.cloud, similarity, report)
         check_growth("speeds", np.abs(bounds(model.motion.reshape(-1, 3))).max(), similarity)
+        region, back = model.region, Similarity(translation=np.array(cloud.origin))
+        back = back.then(similarity.inverse()).then(
+            Similarity(translation=-np.array(model.cloud.origin))
+        )
         return model.replace(
             cloud=cloud,
+            region=None if region is None else lambda points: region(back.apply(points)),
             motion=model.motion @ (similarity.scale * similarity.orthogonal.T).astype(np.float32),
             spins=None if model.spins is None else model.spins @ quaternion_map(similarity),
             waves=None if model.waves is None else turned_waves(model.waves, similarity),
@@ -74,7 +79,9 @@ class TemporalBehaviour(Behaviour[TemporalCloud]):
         return (model if len(cloud) == len(model) else model[valid]).replace(cloud=cloud)
 
     def statistics(self, model: TemporalCloud) -> dict[str, Any]:
-        return _STILL.statistics(model.cloud)
+        """The bounds cover the whole clip. The rest is of each splat at its centre time."""
+        moving = SequenceBehaviour().statistics(model.surveyed())
+        return _STILL.statistics(model.cloud) | {key: moving[key] for key in ("min", "max")}
 
     def tally_errors(self, written: TemporalCloud, found: TemporalCloud, match: Matcher) -> Tallies:
         """At a few times across the clip, each as a share of its length, which a file may lack."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from convertkit.errors import InputError, UnsupportedError
 from convertkit.model.cloud.data import Floats, GaussianCloud
@@ -33,6 +34,10 @@ _USUAL_FRAMES = 60
 _MOST_SECONDS = 30
 _ROTOR_CUTOFF = 0.05  # The rasteriser of 4D Gaussian Splatting skips a splat that has faded so far.
 _PROBED_SPLATS = 4096
+_CROSSING = (
+    "splats that cross the edge of the crop, which a trainer's columns cannot hide for part of the "
+    "time; .splat4d and frames keep them"
+)
 
 
 def time_range(text: str) -> tuple[float, float]:
@@ -141,8 +146,20 @@ def _likely_range(centers: Floats) -> tuple[float, float]:
     return start, max(float(round(late, 1)), start + 0.1)
 
 
+def staying_inside(scene: TemporalCloud, report: Report) -> NDArray[np.bool_]:
+    """The splats to keep where the columns must stand for a crop, as they cannot hide any."""
+    enters, crosses = scene.whereabouts()
+    if enters.any() and not (enters & ~crosses).any():
+        raise UnsupportedError(f"no splat is left, as all are {_CROSSING}")
+    report.add("dropped", "crop", _CROSSING, int(crosses.sum()))
+    return enters & ~crosses
+
+
 def to_motion_columns(scene: TemporalCloud, report: Report) -> GaussianCloud:
     """Each splat at its centre time, with its motion in the columns of SpacetimeGaussians."""
+    if scene.region:
+        # The columns have no cutoff, so a faded splat is seen for longer than it was.
+        scene = scene[staying_inside(scene.replace(cutoff=0), report)]
     unit = scene.stretched(1 / scene.duration)
     motion = np.zeros((len(scene), max(3, scene.motion.shape[1]), 3), np.float32)
     motion[:, : scene.motion.shape[1]] = unit.motion

@@ -6,10 +6,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from convertkit.maths import alpha_to_logit
 from convertkit.model.base import Model
@@ -21,6 +21,11 @@ from convertkit.model.temporal.kernels import move, turn
 from convertkit.model.terms import Kind
 from convertkit.runtime import NARROW_ROWS, allocate, map_blocks
 
+Region: TypeAlias = Callable[[NDArray[Any]], NDArray[np.bool_]]
+"""Says which of some positions (N, 3), measured from the cloud's origin, are inside it."""
+
+_FAINTEST_SEEN = 1 / 255
+_MOST_SURVEYED_FRAMES = 1000
 _INVISIBLE = 0.25 / 255  # This α is 0 in every 8-bit format, and renderers skip it.
 _SHORTEST_LIFETIME = 1e-12
 # The shape of one splat's values in each array. None is any length.
@@ -57,6 +62,8 @@ class TemporalCloud(Model):
     wave_period: float = 1.0
     cutoff: float = 0.0
     """A splat that has faded to this share of its opacity is not drawn at all."""
+    region: Region | None = None
+    """A splat is drawn only while its position is in this, as after a crop."""
     duration: float
     fps: float = DEFAULT_FPS
     """The rate at which frames are sampled unless another is asked for."""
@@ -127,6 +134,25 @@ class TemporalCloud(Model):
             fps=clip.fps,
         )
 
+    def confined(self, region: Region) -> TemporalCloud:
+        """The scene with each splat drawn only while it is in `region`, and in any earlier one."""
+        if (earlier := self.region) is None:
+            return self.replace(region=region)
+        return self.replace(region=lambda points: earlier(points) & region(points))
+
+    def whereabouts(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Which splats are ever inside `region`, and which of them would be seen outside it too."""
+        enters, leaves = np.zeros((2, len(self)), bool)
+        for frame in self.replace(region=None).surveyed():
+            inside = self.region(frame.positions) if self.region else np.ones(len(self), bool)
+            enters |= inside
+            leaves |= ~inside & (frame.alphas >= _FAINTEST_SEEN)
+        return enters, enters & leaves
+
+    def surveyed(self) -> CloudSequence:
+        """Frames that show where the splats go. A very long clip is sampled more thinly."""
+        return self.frames(max(min(self.fps, _MOST_SURVEYED_FRAMES / self.duration), SLOWEST_FPS))
+
     def trimmed(self, start: float, end: float) -> TemporalCloud:
         """The part from `start` to `end`, in seconds, as a clip that begins at 0."""
         return self.replace(centers=self.centers - np.float32(start), duration=end - start)
@@ -165,10 +191,12 @@ class TemporalCloud(Model):
             # The floor changes no logit, and avoids subnormal numbers, which are very slow.
             fading = np.exp(np.maximum(-0.5 * (elapsed / lifetimes[rows]) ** 2, -40))
             fading *= fading > self.cutoff
-            out["opacity_logits"][rows] = alpha_to_logit(peaks[rows] * fading)
             if park:
                 elapsed = np.clip(elapsed, -visible_for[rows], visible_for[rows])
             move(cloud.positions[rows], self.motion[rows], elapsed, out["positions"][rows])
+            if self.region:
+                fading *= self.region(out["positions"][rows])
+            out["opacity_logits"][rows] = alpha_to_logit(peaks[rows] * fading)
             if self.spins is not None:
                 turn(cloud.rotations[rows], self.spins[rows], elapsed, out["rotations"][rows])
             if self.waves is not None:

@@ -28,15 +28,24 @@ _PLAIN_NAMES = ("x", "y", "z", "opacity", "size", "red", "green", "blue")
 _TRAINED_NAME = re.compile(r"(f_dc|scale)_[012]|rot_[0-3]|f_rest_\d+")
 
 
-def _positions(cloud: GaussianCloud) -> NDArray[Any]:
-    """In float32 unless there is an origin, so that a typed 0.1 equals a stored 0.1."""
-    positions = packed(cloud.positions)
-    return positions + np.array(cloud.origin) if any(cloud.origin) else positions
+@dataclass(frozen=True)
+class InRegion:
+    """A test of position alone, which a moving splat may pass at one time and fail at another."""
+
+    holds: Callable[[NDArray[Any]], NDArray[np.bool_]]
+    """Says which of some points (N, 3), in the scene's own coordinates, are inside."""
+
+    def __call__(self, cloud: GaussianCloud) -> NDArray[np.bool_]:
+        return self.measured_from(cloud.origin)(packed(cloud.positions))
+
+    def measured_from(
+        self, origin: tuple[float, ...]
+    ) -> Callable[[NDArray[Any]], NDArray[np.bool_]]:
+        # Without an origin the points stay float32, so that a typed 0.1 equals a stored 0.1.
+        return (lambda points: self.holds(points + np.array(origin))) if any(origin) else self.holds
 
 
 def _column(cloud: GaussianCloud, name: str) -> NDArray[Any]:
-    if name in ("x", "y", "z"):
-        return _positions(cloud)[:, "xyz".index(name)]
     if name == "opacity":
         return cloud.alphas
     if name == "size":
@@ -71,15 +80,22 @@ class Comparison:
         return np.asarray(self.compare(_column(cloud, self.column), self.value))
 
 
-def parse_filter(text: str) -> Comparison:
+def parse_filter(text: str) -> Condition:
     match = re.fullmatch(rf"\s*([^\s<>=!]+)\s*({'|'.join(_COMPARISONS)})(.+)", text)
     if not match:
         raise ValueError("expected a column, one of < <= == != >= >, and a number, as in 'y<0'")
     [value] = parse_numbers(match[3], 1, infinite=True)
-    return Comparison(match[1], _COMPARISONS[match[2]], value)
+    name, compare = match[1], _COMPARISONS[match[2]]
+    if name in ("x", "y", "z"):
+        return InRegion(lambda points: np.asarray(compare(points[:, "xyz".index(name)], value)))
+    # A float would round a long id, and so match its neighbours too.
+    is_long_id = 2**53 <= abs(value) < 2**64 and re.fullmatch(r"\s*[-+]?[0-9]+\s*", match[3])
+    return Comparison(name, compare, int(match[3]) if is_long_id else value)
 
 
-def check_column(test: Comparison, headers: list[dict[str, Any]]) -> None:
+def check_column(test: Condition, headers: list[dict[str, Any]]) -> None:
+    if not isinstance(test, Comparison):
+        return
     if test.column in _PLAIN_NAMES or _TRAINED_NAME.fullmatch(test.column):
         return
     if all("extra_columns" in header for header in headers):
@@ -126,12 +142,11 @@ def parse_crop_box(text: str) -> Condition:
                 "give the least corner, then the greatest"
             )
 
-    def inside(cloud: GaussianCloud) -> NDArray[np.bool_]:
-        points = _positions(cloud)
+    def inside(points: NDArray[Any]) -> NDArray[np.bool_]:
         within = (points >= low.astype(points.dtype)) & (points <= high.astype(points.dtype))
         return np.asarray(within[:, 0] & within[:, 1] & within[:, 2])
 
-    return inside
+    return InRegion(inside)
 
 
 def parse_crop_sphere(text: str) -> Condition:
@@ -139,8 +154,8 @@ def parse_crop_sphere(text: str) -> Condition:
     if radius <= 0:
         raise ValueError("the radius must be above 0")
 
-    def inside(cloud: GaussianCloud) -> NDArray[np.bool_]:
-        offsets = _positions(cloud) - np.array(centre)
+    def inside(points: NDArray[Any]) -> NDArray[np.bool_]:
+        offsets = points - np.array(centre)
         return np.asarray(np.einsum("ni,ni->n", offsets, offsets) <= radius * radius)
 
-    return inside
+    return InRegion(inside)

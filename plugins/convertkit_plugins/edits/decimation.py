@@ -2,12 +2,13 @@
 
 from typing import cast, get_args
 
-from convertkit import GaussianCloud, UsageError
-from convertkit.detail import Effort, decimate
-from convertkit.model.cloud import without_invalid
+from convertkit import GaussianCloud, UnsupportedError, UsageError
+from convertkit.detail import Effort
+from convertkit.model.temporal import fit_trainer_columns, motion_layout
 from convertkit.plugin import Capabilities, Context
 from convertkit_plugins.edits import budget
 from convertkit_plugins.edits.marks import is_marking
+from convertkit_plugins.edits.motion import will_move
 
 
 def parse(text: str) -> tuple[budget.Budget, Effort]:
@@ -25,15 +26,11 @@ def merge_down(
     count, effort = request[0](len(cloud)), request[1]
     if count >= len(cloud):
         return cloud
-    above_one = bool(context.output_holds) and all(map(_invites_dense_splats, context.output_holds))
-    valid = without_invalid(cloud, context.report)
-    return decimate(valid, count, opacity_above_one=above_one, effort=effort)
-
-
-def _invites_dense_splats(holds: object) -> bool:
-    """Whether an opacity above 1 is part of the format, so that all its readers draw it.
-
-    A format that stores whatever it is given, as PLY does, would put it in a column that most
-    programs cannot read.
-    """
-    return isinstance(holds, Capabilities) and holds.opacity_above_one and not holds.invalid_splats
+    if will_move(cloud, context):
+        raise UnsupportedError(
+            "these splats move, and --decimate would merge those of different times; put "
+            "--time SECONDS before it for one instant, or drop splats with --max-splats"
+        )
+    if motion_layout(cloud.extras):
+        cloud = fit_trainer_columns(cloud, Capabilities(), context.report)
+    return context.decimate(cloud, count, effort)

@@ -1,20 +1,23 @@
 """Edits that choose or order splats. In a sequence, every frame keeps the same ones."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit import CloudSequence, GaussianCloud
-from convertkit.maths import morton_order
+from convertkit import CloudSequence, GaussianCloud, Report, TemporalCloud
+from convertkit.maths import alpha_to_logit, morton_order
 from convertkit.model import Model, map_clouds
 from convertkit.model.sequence import is_untracked
+from convertkit.model.temporal import from_motion_columns, staying_inside
 from convertkit.plugin import Context
 from convertkit.runtime import map_blocks, thread_map
-from convertkit_plugins.edits.conditions import Condition
+from convertkit_plugins.edits.conditions import Condition, InRegion
 from convertkit_plugins.edits.floaters import floaters
 from convertkit_plugins.edits.marks import is_marking, markable, marked
+from convertkit_plugins.edits.motion import is_played_later, will_move
 
 Measure: TypeAlias = Callable[[GaussianCloud], NDArray[Any]]
 
@@ -25,12 +28,13 @@ def choose(
     context: Context,
     *,
     over_frames: np.ufunc = np.logical_or,
-    decide: Callable[[NDArray[Any]], NDArray[np.bool_]] = lambda mask: mask,
+    hides: bool = False,
 ) -> Model:
-    """Keep the splats that `decide` picks from a measure of each.
+    """Keep the splats that are true in the mask that `measure` gives.
 
-    A sequence's measures are combined by `over_frames`, so that index i stays one splat. Frames in
-    orders of their own, and the clouds of any other model, such as tiles, are each edited alone.
+    A sequence's masks are combined by `over_frames`, so that index i stays one splat. With `hides`,
+    a splat that is kept is invisible in the frames whose own mask leaves it out. Frames in orders
+    of their own, and the clouds of any other model, such as tiles, are each edited alone.
     """
 
     def keep(cloud: GaussianCloud, chooser: Measure) -> GaussianCloud:
@@ -38,18 +42,29 @@ def choose(
             return marked(cloud, chooser)
         return cloud if (chosen := chooser(cloud)).all() else cloud[chosen]
 
-    def by_itself(cloud: GaussianCloud) -> NDArray[np.bool_]:
-        return decide(measure(cloud))
-
     splats = markable(splats, context)
     if isinstance(splats, CloudSequence) and not is_untracked(splats):
-        total = _over_frames(splats, measure, over_frames)
-        if total is not None:
-            chosen = decide(total)
-            return splats.map(lambda cloud: keep(cloud, lambda _: chosen))
+        if (total := _over_frames(splats, measure, over_frames)) is not None:
+            kept = splats.map(lambda cloud: keep(cloud, lambda _: total))
+            return (
+                map_clouds(kept, partial(_hidden_unless, measure), context.report)
+                if hides
+                else kept
+            )
         message = "the frames differ in their number of splats, so each is edited by itself"
         context.report.add("warning", "frames", message)
-    return map_clouds(splats, lambda cloud, _: keep(cloud, by_itself), context.report)
+    return map_clouds(splats, lambda cloud, _: keep(cloud, measure), context.report)
+
+
+def _hidden_unless(measure: Measure, frame: GaussianCloud, report: Report) -> GaussianCloud:
+    if (passes := measure(frame)).all():
+        return frame
+    report.add(
+        "info", "hidden", "a splat that passes only in some frames is invisible in the others"
+    )
+    alphas = None if frame.linear_alphas is None else np.where(passes, frame.linear_alphas, 0)
+    logits = np.where(passes, frame.opacity_logits, alpha_to_logit(0))
+    return frame.replace(opacity_logits=logits, linear_alphas=alphas)
 
 
 def _over_frames(clip: CloudSequence, measure: Measure, combine: np.ufunc) -> NDArray[Any] | None:
@@ -73,8 +88,23 @@ def by_blocks(measure: Measure) -> Measure:
 
 
 def select(splats: Model, condition: Condition, context: Context) -> Model:
-    """Keep the splats that pass; in a sequence, those that pass in at least one frame."""
-    return choose(splats, by_blocks(condition), context)
+    """Keep the splats that pass. In a moving scene, a splat is seen only while it passes."""
+    if isinstance(condition, InRegion) and not is_marking(context):
+        if isinstance(splats, TemporalCloud):
+            return _cropped(splats, condition)
+        if isinstance(splats, GaussianCloud) and will_move(splats, context):
+            if is_played_later(context):
+                return _cropped(from_motion_columns(splats, context.report), condition)
+            moving = from_motion_columns(splats, Report())
+            confined = moving.confined(condition.measured_from(splats.origin))
+            return splats[staying_inside(confined, context.report)]
+    return choose(splats, by_blocks(condition), context, hides=True)
+
+
+def _cropped(scene: TemporalCloud, condition: InRegion) -> TemporalCloud:
+    confined = scene.confined(condition.measured_from(scene.cloud.origin))
+    enters, _ = confined.whereabouts()
+    return confined[enters]
 
 
 def remove_invalid(splats: Model, _value: None, context: Context) -> Model:

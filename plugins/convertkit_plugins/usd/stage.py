@@ -1,5 +1,6 @@
 """Opens a stage, and turns OpenUSD's complaints into our errors and notes."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -76,18 +77,20 @@ class OpenedStage:
                 self._checked.add(path)
 
     @property
-    def _is_padded(self) -> bool:
-        return self.container == "usda" and not self._source.head.startswith(_TEXT)
+    def _is_untidy(self) -> bool:
+        """OpenUSD allows nothing before `#usda`, not even a BOM, and no lone CR as a line's end."""
+        head = self._source.head
+        return self.container == "usda" and not (head.startswith(_TEXT) and b"\n" in head)
 
     def _opens_as_it_is(self, path: Path) -> bool:
-        """OpenUSD picks its parser by the file's suffix, and allows no BOM before `#usda`."""
+        """OpenUSD picks its parser by the file's suffix."""
         suffixes = [".usdz"] if self.container == "usdz" else [".usd", f".{self.container}"]
-        return path.suffix in suffixes and not self._is_padded
+        return path.suffix in suffixes and not self._is_untidy
 
     def _copy_of_root(self) -> Path:
         copy = self._scratch(f".root.{self.container}")
-        if self._is_padded:
-            copy.write_bytes(self._source.text().lstrip().encode())
+        if self._is_untidy:
+            copy.write_bytes(re.sub("\r\n?", "\n", self._source.text().lstrip()).encode())
         else:
             shutil.copyfile(self._source.local_path(), copy)
         return copy

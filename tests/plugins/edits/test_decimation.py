@@ -40,3 +40,12 @@ def test_opacity_exceeds_one_only_where_readers_expect_it(name, options, above_o
     report = convertkit.convert(sheet, tmp_path / name, edits=steps, **options)
     assert (convertkit.read(tmp_path / name).alphas.max() > 1) == above_one
     assert "opacity" not in notes(report, "clamped")
+
+
+def test_invalid_splats_are_counted_once_and_not_as_merged(tmp_path):
+    damaged = with_value(CLOUD.limited_to_sh_degree(0), "positions", slice(10), np.nan)
+    edit(damaged, ("decimate", "100:merge"), report=(report := Report()))
+    assert notes(report, "info")["decimate"] == 190
+    report = convertkit.convert(damaged, tmp_path / "a.splat", target_size=3200)
+    kept = report.output["count"]
+    assert notes(report, "dropped") == {"invalid_splats": 10, "splats": 290 - kept}

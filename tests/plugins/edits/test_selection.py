@@ -112,3 +112,14 @@ def test_a_crop_of_frames_in_orders_of_their_own_keeps_only_what_is_inside():
     frames = convertkit.CloudSequence.of([cloud[random.permutation(400)] for _ in range(4)])
     for frame in convertkit.edit(frames, ("filter", "x>0")):
         assert len(frame) == np.count_nonzero(cloud.positions[:, 0] > 0)
+
+
+@pytest.mark.parametrize("step", ["max-splats", "decimate"])
+@pytest.mark.parametrize(("share", "count"), [("7%", 7), ("14%", 14), ("55%", 55), ("0.1%", 1)])
+def test_a_share_is_exact(step, share, count):
+    assert len(edit(CLOUD[:100], (step, share + ":merge" * (step == "decimate")))) == count
+
+
+def test_a_filter_tells_long_ids_apart():
+    cloud = CLOUD[:3].with_columns(id=2**53 + np.arange(3))
+    assert edit(cloud, ("filter", f"id=={2**53 + 1}")).extras["id"].tolist() == [2**53 + 1]

@@ -169,6 +169,7 @@ def test_georeferenced_doubles_lose_no_precision(tmp_path):
         (ply()[:200], "no 'end_header'"),
         (ply(encoding="ascii").rsplit(b"\n", 3)[0], "ends after 298 of its 300"),
         (ply(encoding="ascii")[:-9] + b"oops\n", "oops"),
+        (ply(encoding="ascii").rsplit(b" ", 1)[0] + b" 1e40\n", "too large for the type"),
         (ply(without("f_rest_44")), "44 f_rest columns"),
         (ply().replace(b"f_rest_7\n", b"f_rest_77\n"), "f_rest_7 is missing"),
         (ply(without("rot_2")), "lacks the splat columns rot_2"),

@@ -38,7 +38,12 @@ def read(data, **keywords):
 
 @pytest.mark.parametrize("case", vectors("usd")["cases"], ids=lambda case: case["name"])
 @pytest.mark.parametrize(
-    "saved", [bytes, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")]
+    "saved",
+    [
+        bytes,
+        lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
+        lambda data: data.replace(b"\n", b"\r"),
+    ],
 )
 def test_the_vectors(case, saved):
     assert_same_splats(convertkit.read(saved(file_of(case))), EXAMPLE, Tolerances(position=1e-6))
