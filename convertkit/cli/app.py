@@ -10,6 +10,7 @@ from convertkit import __version__
 from convertkit.cli import display
 from convertkit.cli.parser import COMMANDS, Parser, add_command, suggestion
 from convertkit.errors import ConvertkitError, UsageError
+from convertkit.storage.names import without_secrets
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ConvertkitError as error:
         if os.environ.get("CONVERTKIT_DEBUG"):
             raise
-        print(f"convertkit: error: {error}", file=sys.stderr)
+        print(f"convertkit: error: {without_secrets(str(error))}", file=sys.stderr)
         if "--json" in words:
             # A batch prints one line of JSON for each input, so its error is one line too.
             print(display.as_json(display.failure(error), one_line=words[0] == "batch"))

@@ -8,6 +8,7 @@ from typing import Any
 from convertkit.errors import ConvertkitError
 from convertkit.plugin.registry import installed
 from convertkit.report import Deviation, Report
+from convertkit.storage.names import without_secrets
 
 
 def as_json(value: Any, *, one_line: bool = False) -> str:
@@ -16,7 +17,8 @@ def as_json(value: Any, *, one_line: bool = False) -> str:
 
 def failure(error: ConvertkitError) -> dict[str, Any]:
     """What `--json` and `--report` give in place of a result."""
-    return {"error": {"type": type(error).__name__, "message": error.message, "file": error.file}}
+    message, file = without_secrets(error.message), error.file and without_secrets(error.file)
+    return {"error": {"type": type(error).__name__, "message": message, "file": file}}
 
 
 def size(count: float) -> str:

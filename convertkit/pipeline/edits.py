@@ -15,6 +15,7 @@ from convertkit.plugin import Kind, Operation
 from convertkit.plugin.guard import guarded, resolve
 from convertkit.plugin.registry import Registry
 from convertkit.report import Report
+from convertkit.storage.names import without_secrets
 
 Edit: TypeAlias = str | tuple[str, Any]
 """The name of an operation, with its value if it takes one: `("rotate", (0, 90, 0))`."""
@@ -74,7 +75,7 @@ def _refusing(operation: Operation, text: str) -> Iterator[None]:
         try:
             yield
         except ValueError as error:
-            raise UsageError(f"--{operation.name} {text}: {error}") from error
+            raise UsageError(without_secrets(f"--{operation.name} {text}: {error}")) from error
 
 
 def precheck(steps: Iterable[Step], facts: Callable[[], list[dict[str, Any]]]) -> None:

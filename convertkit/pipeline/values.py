@@ -9,6 +9,7 @@ from convertkit.errors import UsageError
 from convertkit.plugin import Option
 from convertkit.plugin.guard import guarded
 from convertkit.plugin.registry import Registry
+from convertkit.storage.names import without_secrets
 
 _MANY = (list, tuple, set, Iterator, KeysView, ValuesView)
 _EXPECTED: dict[object, str] = {int: "expected a whole number", float: "expected a number"}
@@ -53,20 +54,21 @@ def _checked(key: str, option: Option, given: Any) -> Any:
             raise UsageError(f"{flag(key)} must be True or False, not {given!r}")
         return bool(given)
     text = as_text(given)
+    typed = f"{flag(key)} {without_secrets(text)}"
     with guarded(f"the parser of {flag(key)}", None):
         try:
             value = option.type(text.lower() if option.choices else text)
         except ValueError as error:
-            raise UsageError(f"{flag(key)} {text}: {_EXPECTED.get(option.type, error)}") from error
+            raise UsageError(f"{typed}: {_EXPECTED.get(option.type, error)}") from error
     if option.choices and value not in option.choices:
-        raise UsageError(f"{flag(key)} {text}: choose from {', '.join(map(str, option.choices))}")
+        raise UsageError(f"{typed}: choose from {', '.join(map(str, option.choices))}")
     if isinstance(value, int | float):
         if isinstance(value, float) and not math.isfinite(value):
-            raise UsageError(f"{flag(key)} {text}: expected a finite number")
+            raise UsageError(f"{typed}: expected a finite number")
         if option.minimum is not None and value < option.minimum:
-            raise UsageError(f"{flag(key)} {text}: must be at least {option.minimum}")
+            raise UsageError(f"{typed}: must be at least {option.minimum}")
         if option.maximum is not None and value > option.maximum:
-            raise UsageError(f"{flag(key)} {text}: must be at most {option.maximum}")
+            raise UsageError(f"{typed}: must be at most {option.maximum}")
     return value
 
 

@@ -17,6 +17,8 @@ from convertkit.errors import UsageError
 from convertkit.plugin.registry import Registry
 from convertkit.report import Note
 
+_PASSED_OVER_SHOWN = 5
+
 
 def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
     parser.usage = "convertkit batch INPUT... --to FORMAT --out DIR [options] [edits]"
@@ -71,6 +73,10 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"{outcome} in {outcome.seconds:.1f} s")
         if outcome.bytes_written:
             print(f"  {display.size(outcome.bytes_read)} -> {display.size(outcome.bytes_written)}")
+        for result in outcome.passed_over[:_PASSED_OVER_SHOWN]:
+            print(display.printable(f"  passed over: {result.input}: {result.reason}"))
+        if (more := len(outcome.passed_over) - _PASSED_OVER_SHOWN) > 0:
+            print(f"  and {more:,} more passed over; --report lists them all")
         for line in _lines(notes, lambda note: note.kind != "warning"):
             print(f"  {line}")
     return 1 if outcome.failed else 0

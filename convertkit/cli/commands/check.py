@@ -11,6 +11,7 @@ import convertkit
 from convertkit.cli import arguments as flags
 from convertkit.cli import display
 from convertkit.plugin.registry import Registry
+from convertkit.storage.names import without_secrets
 
 
 def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
@@ -35,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(display.as_json({"valid": valid, "faults": [asdict(fault) for fault in faults]}))
     else:
-        lines = [f"{arguments.file}: {'valid' if valid else 'not valid'}"]
+        lines = [f"{without_secrets(arguments.file)}: {'valid' if valid else 'not valid'}"]
         lines += [
             f"  {each.severity}: {each.message}\n    repair: {each.repair}" for each in faults
         ]

@@ -253,3 +253,19 @@ def test_a_suffix_names_a_format(cli, folder):
     assert cli("scene.bin", "back.ply", "--from", ".GLB").status == 0
     # The writer goes by the name, and would make a PNG of this.
     assert "ends in .jpg" in cli("in.ply", "picture", "--to", "jpg").err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "info in.ply URL",
+        "in.ply a.ply --to URL",
+        "in.ply a.ply --rotate URL",
+        "in.ply a.png --fov URL",
+    ],
+)
+def test_a_usage_error_echoes_no_secret(cli, line):
+    url = "https://ann:hunter2@example.invalid/a.ply?token=hunter2"
+    result = cli(*line.replace("URL", url).split(), "--json")
+    assert (result.status, "example.invalid/a.ply" in result.err) == (2, True)
+    assert "hunter2" not in result.err + result.out
