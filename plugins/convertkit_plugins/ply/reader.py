@@ -178,10 +178,8 @@ def _report_overflow(rows: NDArray[Any], columns: Columns, report: Report) -> No
 
     @np.errstate(over="ignore")
     def count(block: slice) -> int:
-        parts = (rows[name][block] for name in doubles)
-        return sum(
-            np.count_nonzero(np.isinf(each.astype("f4")) != np.isinf(each)) for each in parts
-        )
+        values = np.stack([rows[name][block] for name in doubles])
+        return int(np.count_nonzero(np.isinf(values.astype(np.float32)) != np.isinf(values)))
 
     message = "numbers too large for a float became infinite"
     report.add("changed", "overflow", message, sum(map_blocks(count, len(rows))))

@@ -41,7 +41,8 @@ def in_srgb(cloud: GaussianCloud, space: str, report: Report) -> GaussianCloud:
 
     def convert(rows: slice) -> None:
         colors, bands = cloud[rows].colors, cloud.sh_rest[rows]
-        linear, linear_bands = _decoded(colors, own), bands
+        linear = _decoded(colors, own)
+        linear_bands: NDArray[np.floating] = bands
         if own.GetGamma() != 1:
             swing = _swing(bands)
             slopes = (_decoded(colors + swing, own) - _decoded(colors - swing, own)) / (2 * swing)
@@ -64,10 +65,10 @@ def _decoded(values: NDArray[np.floating], space: Gf.ColorSpace) -> NDArray[np.f
     """Light, from the values of a space whose curve is a power with a straight toe."""
     (toe, slope), bias = space.GetTransferFunctionParams(), space.GetLinearBias()
     curve = (np.maximum(values + bias, 0) / (1 + bias)) ** space.GetGamma()
-    return np.where(values < toe, values / slope, curve)
+    return np.asarray(np.where(values < toe, values / slope, curve))
 
 
 def _encoded(light: NDArray[np.floating], space: Gf.ColorSpace) -> NDArray[np.floating]:
     (toe, slope), bias = space.GetTransferFunctionParams(), space.GetLinearBias()
     curve = (1 + bias) * np.maximum(light, 0) ** (1 / space.GetGamma()) - bias
-    return np.where(light < toe / slope, np.maximum(light, 0) * slope, curve)
+    return np.asarray(np.where(light < toe / slope, np.maximum(light, 0) * slope, curve))

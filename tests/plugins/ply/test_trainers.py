@@ -47,9 +47,9 @@ def test_harmonics_that_vary_in_time():
 @pytest.mark.parametrize("layout", [*LAYOUTS, "mip"])
 def test_ply_to_ply_keeps_the_trainers_own_values(layout):
     columns = trained_columns(layout)
-    data, report = rewritten(ply_of(columns), ("filter", "x>0"))
+    data, report = rewritten(ply_of(columns | {"label": columns["x"]}), ("filter", "label>0"))
     rows = PlyData.read(io.BytesIO(data))["vertex"].data
-    assert set(rows.dtype.names) == {*columns, "nx", "ny", "nz"}
+    assert set(rows.dtype.names) == {*columns, "label", "nx", "ny", "nz"}
     for name, column in columns.items():
         np.testing.assert_array_equal(rows[name], column[columns["x"] > 0], name)
     assert not report.losses
