@@ -9,7 +9,8 @@ from convertkit.maths.harmonics import C0
 from convertkit.model import GaussianCloud
 from convertkit.rendering.framing import Framing
 from convertkit.rendering.options import CLEAR
-from convertkit.rendering.rasterizer import render_rgba
+from convertkit.rendering.rasterizer import CPU
+from convertkit.rendering.renderer import Scene
 from convertkit.rendering.view import View, direction
 from convertkit.runtime import allocate, map_blocks
 
@@ -48,10 +49,16 @@ def sphere_views(framing: Framing, count: int) -> list[View]:
 
 def inside_views(cloud: GaussianCloud, framing: Framing) -> list[View]:
     """Six views outward from an open spot, if the scene encloses one as a room does; else none."""
+    views = outward_views(framing)
+    return views if views and is_room(cloud, framing, views) else []
+
+
+def outward_views(framing: Framing) -> list[View]:
+    """Six views outward from an open spot in the middle of the scene, if there is one."""
     eye, clearance = _most_open_spot(framing)
     if clearance <= _CLEARANCE * framing.radius:
         return []
-    views = [
+    return [
         View.looking_at(
             eye,
             eye + direction(framing.up, azimuth, elevation),
@@ -62,14 +69,17 @@ def inside_views(cloud: GaussianCloud, framing: Framing) -> list[View]:
         )
         for azimuth, elevation in zip(_AZIMUTHS, _INSIDE_ELEVATIONS, strict=True)
     ]
-    painted = _painted_by_width(cloud, framing.radius / 100)
-    cover, inner_width = _glance(painted, views)
+
+
+def is_room(cloud: GaussianCloud, framing: Framing, outward: list[View]) -> bool:
+    painted = CPU.load(_painted_by_width(cloud, framing.radius / 100))
+    cover, inner_width = _glance(painted, outward)
     if cover < _ENCLOSED:
-        return []
+        return False
     # A solid object is hollow too. But training puts the fine splats on the side that was
     # photographed, so from within an object one sees only coarse ones.
     _, outer_width = _glance(painted, outside_views(framing))
-    return views if inner_width - outer_width < _COARSER else []
+    return inner_width - outer_width < _COARSER
 
 
 def _painted_by_width(cloud: GaussianCloud, typical: float) -> GaussianCloud:
@@ -85,9 +95,9 @@ def _painted_by_width(cloud: GaussianCloud, typical: float) -> GaussianCloud:
     return cloud.limited_to_sh_degree(0).replace(sh_dc=greys)
 
 
-def _glance(painted: GaussianCloud, views: list[View]) -> tuple[float, float]:
+def _glance(painted: Scene, views: list[View]) -> tuple[float, float]:
     """The share of the pictures that is covered, and the median log width of what covers it."""
-    pixels = np.array([render_rgba(painted, each.fitted_into(_GLANCE), CLEAR) for each in views])
+    pixels = np.array([*painted.frames((each.fitted_into(_GLANCE) for each in views), CLEAR)])
     greys = pixels[..., 0][pixels[..., 3] > 127]
     width = float(np.median(greys)) / 255 * _WIDTH_RANGE if greys.size else math.inf
     return greys.size / pixels[..., 0].size, width

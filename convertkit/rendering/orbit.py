@@ -60,7 +60,9 @@ class Orbit:
         )
         if "target" in given and "distance" in given:
             return plain
-        seen = viewpoints_of(survey, Report() if report is None else report)
+        seen = viewpoints_of(survey, notes := Report())
+        if report and (seen.cameras or notes.notes[1:]):  # That an object is framed is no news.
+            report.absorb(notes)
         plain = replace(plain, inside=tuple(survey.inside))
         if not seen.cameras or not survey.sketch:
             return plain

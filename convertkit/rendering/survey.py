@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from convertkit.model import CloudSequence, GaussianCloud
-from convertkit.rendering.around import inside_views, sphere_views
+from convertkit.rendering.around import is_room, outward_views, sphere_views
 from convertkit.rendering.framing import Framing
 from convertkit.rendering.inference import search
 from convertkit.rendering.inference.candidates import Candidates
@@ -20,6 +20,7 @@ _ONE_SIDED = 0.15
 """The length of the mean bearing above which a scene was photographed from one side."""
 _EDGE = 0.2
 """A scene has an edge if its views, taken from twice as far, have this share of holes."""
+_FROM_BEHIND = 0.02
 _GLANCES = 16
 
 
@@ -48,7 +49,13 @@ class Survey:
     @cached_property
     def inside(self) -> list[View]:
         """Views outward, if the scene is a room that stands alone."""
-        return inside_views(self.cloud, self.framing) if self.stands_alone else []
+        if not (self.sketch and self.stands_alone and (views := outward_views(self.framing))):
+            return []
+        # A glance rules out most objects, and so spares drawing them.
+        glances = Candidates.of_views(self.sketch, views)
+        if glances.holes.mean() > _EMPTY_AROUND or glances.agreement.mean() < -_FROM_BEHIND:
+            return []
+        return views if is_room(self.cloud, self.framing, views) else []
 
     @cached_property
     def likely(self) -> Candidates | None:
