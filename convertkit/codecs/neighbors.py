@@ -55,10 +55,20 @@ class Points(NamedTuple):
 
 def padded(values: Floats, rows: Indices) -> Floats:
     """`Points.full` for some rows of an (N, A, B) array."""
-    width = (values.shape[1] * values.shape[2] // WIDTH + 1) * WIDTH
-    full = np.empty((len(rows), width), np.float32)
+    full = _room_for(values, rows)
     kernels.gather(values, rows, full)
     return full
+
+
+def padded_on_threads(values: Floats, rows: Indices) -> Floats:
+    full = _room_for(values, rows)
+    map_blocks(lambda part: kernels.gather(values, rows[part], full[part]), len(rows), size=4096)
+    return full
+
+
+def _room_for(values: Floats, rows: Indices) -> Floats:
+    width = (values.shape[1] * values.shape[2] // WIDTH + 1) * WIDTH
+    return np.empty((len(rows), width), np.float32)
 
 
 @dataclass(frozen=True)

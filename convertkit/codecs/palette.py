@@ -112,7 +112,7 @@ def _locate(values: Floats, pivots: Points, space: Space) -> tuple[NDArray[np.ui
 
     if space.search:
         for rows in blocks(len(values), _GPU_BATCH):
-            full = neighbors.padded(values, np.arange(rows.start, rows.stop))
+            full = neighbors.padded_on_threads(values, np.arange(rows.start, rows.stop))
             everyone = [(len(full), np.arange(len(pivots.full)))]
             cells[rows], distances[rows] = space.search(full, pivots.full, everyone)
     else:
@@ -271,7 +271,7 @@ def _lloyd(
     if space.search:
         for batch in _batches(runs):
             rows = np.concatenate([members for _, members in batch])
-            full = neighbors.padded(values, rows)
+            full = neighbors.padded_on_threads(values, rows)
             choices = [(len(members), entries_around(cell)) for cell, members in batch]
             labels[rows] = found = space.search(full, entries.full, choices)[0]
             accumulate(full, weights[rows], found, sums)

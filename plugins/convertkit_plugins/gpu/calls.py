@@ -44,13 +44,16 @@ class Memory:
             while True:
                 used: set[Splats] = set()
                 try:
-                    return work(Call(self, plan, used))
+                    result = work(Call(self, plan, used))
                 except VoidWorkError:
                     pass
                 except OutOfMemoryError:
                     if not self._give_way(used, failures):
                         raise
                     failures += 1
+                else:
+                    plan.relax()
+                    return result
 
     def _give_way(self, used: set[Splats], failures: int) -> bool:
         """First what other calls left goes, then kept targets and this call's clouds, and then

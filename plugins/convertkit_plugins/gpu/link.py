@@ -94,7 +94,7 @@ class Link:
         try:
             yield
         except (OSError, EOFError, pickle.UnpicklingError) as error:
-            self.failure = f"the GPU stopped: {self._last_words()}"
+            self.failure = self._last_words()
             self.close()
             raise DeviceError(self.failure) from error
         except BaseException:

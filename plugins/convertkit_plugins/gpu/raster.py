@@ -35,16 +35,29 @@ class Plan:
 
     pairs: int
     laps: int = 1
+    needed: int | None = None
+    """The most pairs that a view has needed since the last `relax`."""
 
     def learn(self, status: NDArray[np.uint32]) -> bool:
         """Take in what the device reported (shaders/footprint.wgsl). False if the work is void."""
         too_small, pairs, longest, _ = status.tolist()
         if pairs > _MOST_PAIRS:
             raise DeviceError("the splats cover too many tiles for the GPU to count")
-        if not self.pairs // 8 <= pairs <= self.pairs:
-            self.pairs = min(pairs + pairs // 2 + GROUP, _MOST_PAIRS)
+        self.needed = max(self.needed or 0, pairs)
+        if pairs > self.pairs:
+            self.pairs = _with_margin(pairs)
         self.laps = max(self.laps, -(-longest // LAP))
         return not too_small
+
+    def relax(self) -> None:
+        """Between calls, give up room that stood empty, so that one close-up slows nothing else."""
+        if self.needed is not None and self.needed < self.pairs // 8:
+            self.pairs = _with_margin(self.needed)
+        self.needed = None
+
+
+def _with_margin(pairs: int) -> int:
+    return min(pairs + pairs // 2 + GROUP, _MOST_PAIRS)
 
 
 class Band(NamedTuple):

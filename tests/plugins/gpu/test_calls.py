@@ -101,3 +101,9 @@ def test_frames_that_outgrow_the_plan_are_drawn_again(renderer):
     frames = list(scene.frames(views))
     for frame, view in zip(frames, views, strict=True):
         assert np.abs(frame.astype(int) - scene.draw(view).rgba()).max() <= 1
+
+
+def test_weighing_ends_when_a_later_view_needs_far_more_room_than_the_first(renderer):
+    scene, far, close = renderer.load(cloud_of(300)), view_of((1, 1)), view_of((64, 48))
+    painted = sum(scene.draw(view).coverage.sum() for view in (far, close))
+    assert scene.weigh([far, close]).shown.sum() == pytest.approx(painted, rel=1e-4)
