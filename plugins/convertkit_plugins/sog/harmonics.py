@@ -44,7 +44,7 @@ def encode_harmonics(
     fixed: bool,
     fast: bool,
     report: Report,
-    context: Context | None = None,
+    context: Context,
 ) -> Harmonics:
     """With `most` entries if the size is `fixed`, else as few as the noise allows."""
     size = sh_rest.shape[2]
@@ -54,7 +54,7 @@ def encode_harmonics(
     def fit(search: Search | None) -> Palette:
         return fit_palette(sh_rest, splats.weights, most, error, fast=fast, search=search)
 
-    palette = context.with_search(palette_seconds(sh_rest), fit) if context else fit(None)
+    palette = context.with_search(palette_seconds(sh_rest), fit)
     used = len(palette.entries)
 
     weights = palette.weights / palette.weights.mean()

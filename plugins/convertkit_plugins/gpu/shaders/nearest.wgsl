@@ -52,12 +52,12 @@ fn consider(at: u32, end: u32, own: vec4u, own_lightness: vec4f, sums: vec4f) {
 
 @compute @workgroup_size(256)
 fn main(place: Place) {
-    if group_of(place) >= args.task_count {
-        return;
-    }
     let thread = place.thread;
     if thread == 0u {
-        shared_task = tasks[group_of(place)];
+        shared_task = vec4u(1u); // With no points and no choices, for a workgroup past the end.
+        if group_of(place) < args.task_count {
+            shared_task = tasks[group_of(place)];
+        }
     }
     if thread < 64u {
         atomicStore(&least_costs[thread], HIDDEN);

@@ -16,17 +16,23 @@ struct Args { shift: u32, blocks: u32 }
 
 const BLOCK = 2048u;
 
-var<workgroup> shared_size: u32;
+var<workgroup> shared_span: vec2u;
 var<workgroup> counts: array<atomic<u32>, 256>;
 var<workgroup> next_places: array<u32, 256>;
 // For each digit, one bit for every thread that holds it: 8 words, 256 apart.
 var<workgroup> holders: array<atomic<u32>, 2048>;
 
-fn key_count(thread: u32) -> u32 {
-    if thread == 0u {
-        shared_size = sizes[min(args.shift, 1u)];
+fn key_count() -> u32 {
+    return sizes[min(args.shift, 1u)];
+}
+
+// Where this workgroup's keys start and end. Barriers may depend only on values that come this way.
+fn span_of(place: Place) -> vec2u {
+    if place.thread == 0u {
+        let start = group_of(place) * BLOCK;
+        shared_span = vec2u(start, min(start + BLOCK, key_count()));
     }
-    return workgroupUniformLoad(&shared_size);
+    return workgroupUniformLoad(&shared_span);
 }
 
 fn cell(digit: u32, block: u32) -> u32 {
@@ -36,12 +42,11 @@ fn cell(digit: u32, block: u32) -> u32 {
 @compute @workgroup_size(256)
 fn count(place: Place) {
     atomicStore(&counts[place.thread], 0u);
-    let size = key_count(place.thread);
-    let start = group_of(place) * BLOCK;
-    if start >= size {
+    let span = span_of(place);
+    if span.x >= span.y {
         return;
     }
-    for (var at = start + place.thread; at < min(start + BLOCK, size); at += GROUP) {
+    for (var at = span.x + place.thread; at < span.y; at += GROUP) {
         let key = keys[at];
         if key != HIDDEN {
             atomicAdd(&counts[(key >> args.shift) & 255u], 1u);
@@ -54,7 +59,7 @@ fn count(place: Place) {
 // A workgroup for each digit turns its counts into the number of such keys in earlier blocks.
 @compute @workgroup_size(256)
 fn add_up(place: Place) {
-    let blocks = (key_count(place.thread) + BLOCK - 1u) / BLOCK;
+    let blocks = (key_count() + BLOCK - 1u) / BLOCK;
     let digit = group_of(place);
     let share = (blocks + GROUP - 1u) / GROUP;
     let first = cell(digit, min(place.thread * share, blocks));
@@ -78,9 +83,9 @@ fn add_up(place: Place) {
 @compute @workgroup_size(256)
 fn scatter(place: Place) {
     let thread = place.thread;
-    let size = key_count(thread);
-    let start = group_of(place) * BLOCK;
-    if start >= max(size, 1u) {
+    let span = span_of(place);
+    // The first workgroup goes on even with no keys, since it reports their number.
+    if span.x >= max(span.y, 1u) {
         return;
     }
     for (var each = 0u; each < 8u; each++) {
@@ -89,13 +94,13 @@ fn scatter(place: Place) {
     let total = table[thread];
     let sums = scan(thread, total);
     next_places[thread] = sums.x - total + table[cell(thread, group_of(place))];
-    if start + thread + args.shift == 0u {
+    if span.x + thread + args.shift == 0u {
         sizes[1] = sums.y;
     }
-    for (var first = start; first < min(start + BLOCK, size); first += GROUP) {
+    for (var first = span.x; first < span.y; first += GROUP) {
         let at = first + thread;
         var key = HIDDEN;
-        if at < size {
+        if at < span.y {
             key = keys[at];
         }
         let digit = (key >> args.shift) & 255u;
