@@ -5,7 +5,7 @@ import pytest
 import convertkit
 from convertkit import InputError, LimitError, Limits, Report, UsageError
 from tests.support import vectors as v
-from tests.support.clouds import assert_identical, notes
+from tests.support.clouds import assert_identical, notes, random_cloud
 from tests.support.http_server import serving
 from tests.support.trees import example_sog, streamed_sog_files
 
@@ -88,3 +88,14 @@ def changed(before, after):
 def test_a_damaged_tree_is_refused_with_the_cause(files, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         convertkit.read(v.save(files, tmp_path))
+
+
+@pytest.mark.parametrize("mode", ["antialiased", "2dgs"])
+def test_the_files_mode_and_credit_hold_where_the_index_has_none(mode, tmp_path):
+    cloud = random_cloud(20, 0).replace(render_mode=mode).with_space(credit="CC BY")
+    convertkit.write(cloud, path := tmp_path / "lod-meta.json", levels=1)
+    index = json.loads(path.read_text())
+    assert (index.pop("model"), index.pop("asset")["copyright"]) == (mode, "CC BY")
+    path.write_text(json.dumps(index))
+    for facts in (convertkit.info(path), convertkit.read(path).describe()):
+        assert (facts["render_mode"], facts["credit"]) == (mode, "CC BY")
