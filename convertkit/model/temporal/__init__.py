@@ -7,13 +7,19 @@ from convertkit.model.cloud.trainer_columns import (
     motion_layout,
     with_filter_applied,
 )
-from convertkit.model.temporal.columns import from_motion_columns, staying_inside, time_range
+from convertkit.model.temporal.columns import (
+    drops_columns,
+    from_motion_columns,
+    staying_inside,
+    time_range,
+)
 from convertkit.model.temporal.data import TemporalCloud
 
 __all__ = [
     "FILTER",
     "TRAINED",
     "TemporalCloud",
+    "drops_columns",
     "fit_trainer_columns",
     "from_motion_columns",
     "motion_layout",

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ from convertkit.model.cloud.trainer_columns import (
 )
 from convertkit.model.sequence import DEFAULT_FPS
 from convertkit.model.temporal.data import TemporalCloud
-from convertkit.model.terms import Capabilities
+from convertkit.model.terms import Capabilities, Holdings
 from convertkit.report import Report
 
 _SETTING = re.compile(
@@ -144,6 +144,30 @@ def _likely_range(centers: Floats) -> tuple[float, float]:
         return 0.0, 10.0
     start = 0.0 if abs(early) < (late - early) / 5 else float(round(early, 1))
     return start, max(float(round(late, 1)), start + 0.1)
+
+
+def drops_columns(outputs: Collection[Holdings]) -> bool:
+    """Whether there are outputs, and all are formats of splats that hold no extra columns."""
+    return bool(outputs) and all(
+        isinstance(each, Capabilities) and not each.extra_columns for each in outputs
+    )
+
+
+def as_still(scene: TemporalCloud, outputs: Collection[Holdings], report: Report) -> GaussianCloud:
+    """With its motion in columns if an output can keep those, and otherwise at one instant.
+
+    Without the columns, the splats of all times would show at once.
+    """
+    if not drops_columns(outputs):
+        return to_motion_columns(scene, report)
+    middle = scene.duration / 2
+    report.add(
+        "dropped",
+        "motion",
+        f"the motion: this is the scene at {middle:.3g} s, the middle of the clip; choose another "
+        "instant with --time SECONDS, or write .splat4d or f_%04d.ply frames",
+    )
+    return scene.at(middle)
 
 
 def staying_inside(scene: TemporalCloud, report: Report) -> NDArray[np.bool_]:
