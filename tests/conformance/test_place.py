@@ -290,3 +290,19 @@ def test_the_unit_and_a_credit_reach_the_globe(points, tmp_path):
     [line] = json.loads(path.read_text())["asset"]["extras"]["cesium"]["credits"]
     assert line == {"html": "Zoë &lt;b&gt;&amp;&lt;/b&gt; co"}
     assert convertkit.info(path)["credit"] == convertkit.read(path).space.credit == credit
+
+
+@pytest.mark.parametrize("up", ["z", "y"])
+def test_a_capture_is_pictured_with_the_up_of_its_cameras(up, tmp_path):
+    level = [Similarity.from_degrees(0, 0, a).orthogonal @ TO_ENU["y"] for a in (0, 120, 240)]
+    poses = [Similarity(TO_ENU[up].T @ each, 1, TO_ENU[up].T @ each[:, 2]).matrix for each in level]
+    frames = [
+        {"file_path": f"{n}.png", "transform_matrix": p.tolist()} for n, p in enumerate(poses)
+    ]
+    lens = {"w": 8, "h": 8, "fl_x": 8, "fl_y": 8, "cx": 4, "cy": 4}
+    (path := tmp_path / "transforms.json").write_text(json.dumps(lens | {"frames": frames}))
+    pictures = []
+    for options in ({}, {"up": up}, {"up": "-y"}):
+        convertkit.convert(path, tmp_path / "a.png", image_size="48x48", force=True, **options)
+        pictures.append((tmp_path / "a.png").read_bytes())
+    assert pictures[0] == pictures[1] != pictures[2]

@@ -115,8 +115,8 @@ def test_a_bad_place(options, cause, tmp_path):
 def test_the_command_takes_a_western_longitude_and_info_prints_it(cli, tmp_path):
     convertkit.write(example_cloud(), tmp_path / "a.ply")
     arguments = [tmp_path / "a.ply", tmp_path / "out", "--to", "3d-tiles"]
-    assert cli(*arguments, "--place", "-122.4,37.8,30").status == 0
-    assert "-122.4, 37.8, 30" in cli("info", tmp_path / "out").out
+    assert cli(*arguments, "--place", "-122.4783001,37.8199001,30.01").status == 0
+    assert "-122.4783001, 37.8199001, 30.01" in cli("info", tmp_path / "out").out
 
 
 def test_replacing_a_tileset_removes_its_old_tiles_and_nothing_else(tmp_path):
