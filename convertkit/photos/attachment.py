@@ -19,6 +19,7 @@ from convertkit.model.cameras.lens_fitting import with_new_lenses
 from convertkit.model.cameras.pictures import Picture, Shot, Size
 from convertkit.model.cameras.selection import moved_tracks, take_images
 from convertkit.photos import decoding, turning
+from convertkit.photos.companions import find_companions
 from convertkit.photos.matching import Matcher, naming_photo_dir
 from convertkit.report import NoteKind, Report
 from convertkit.runtime import thread_map
@@ -195,7 +196,7 @@ class _Search:
             return lambda index: opened(self._folder.root.child(paths[index]))
         if kind == "depths" and (depth_of := self._folder.depth_of):
             return lambda index: depth_of(posixpath.basename(self._names[index]))
-        files, contested, unmatched = self.matcher.companions(kind)
+        files, contested, unmatched = find_companions(kind, self.matcher, self._folder.root)
         what = _COMPANIONS[kind]
         if unmatched:
             self.findings[

@@ -56,7 +56,7 @@ def write_photos(
     if not (files := _files(cameras)):
         return
     link, downscale = context.options[PHOTOS.name] == "link", context.options[DOWNSCALE.name]
-    keep_tags, report = context.options[PHOTO_TAGS.name] == "keep", context.report
+    keep_tags, report = context.options.get(PHOTO_TAGS.name) == "keep", context.report
     factors = [factor for factor in _FACTORS if factor <= downscale]
     in_place = _already_in_place(files, factors, place)
     _report(files, in_place, factors, report)

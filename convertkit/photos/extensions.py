@@ -26,9 +26,7 @@ def with_extensions(
     `bare` is for a format whose names never have folders; they get those of their files.
     """
     names = list(names)
-    if not all(map(PHOTO_SUFFIX.search, names)) and (
-        given := context.options[PHOTO_EXTENSION.name]
-    ):
+    if given := context.options[PHOTO_EXTENSION.name]:
         names = _completed(names, given)
     if folder and (bare or not all(map(PHOTO_SUFFIX.search, names))):
         names = _as_found(names, folder, default)

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from convertkit.model.cameras.data import CameraSet
 from convertkit.model.cameras.folders import leads_outside
+from convertkit.photos.companions import without_mask_mark
 from convertkit.photos.listing import Listing
-from convertkit.photos.matching import without_mask_mark
 from convertkit.photos.pairing import in_any_case, with_any_suffix
 from convertkit.report import Report
 from convertkit.storage.names import canonical, place_of

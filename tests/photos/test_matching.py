@@ -9,7 +9,7 @@ import convertkit
 from convertkit import InputError, LossError
 from convertkit.model.cameras import take_images
 from tests.support.http_server import serving
-from tests.support.photos import copied, greys, named_capture, save_greys, save_image
+from tests.support.photos import copied, greys, named_capture, save_greys, save_image, vector
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need privileges there")
 
@@ -130,3 +130,13 @@ def test_pictures_are_found_on_a_server_and_its_secrets_stay_behind(lists, tmp_p
     assert (greys(frames), greys(frames, "mask")) == ({0: 10, 1: 20}, {0: 255, 1: 0})
     assert server.url("images/a.jpg") in left.read_text()
     assert "s3cret" not in said + left.read_text() + (tmp_path / "out/transforms.json").read_text()
+
+
+@needs_links
+@pytest.mark.parametrize("name", ["LLFF", "RealityScan CSV"])
+def test_a_reader_that_needs_the_photos_refuses_a_link_out_of_the_capture(name, tmp_path):
+    source = vector(name).save(tmp_path / "in")
+    (tmp_path / "in/images").symlink_to((tmp_path / "in/images").rename(tmp_path / "private"))
+    with pytest.raises(InputError, match="--photo-dir DIR names a folder"):
+        convertkit.read(source)
+    assert len(convertkit.read(source, photo_dir=tmp_path / "private").images) == 1

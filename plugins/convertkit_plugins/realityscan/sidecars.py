@@ -28,7 +28,7 @@ def read_sidecars(files: list[Source], context: Context) -> list[Calibration]:
             error.file = file.name
             raise
     # Each component has a world of its own, so their poses do not fit together.
-    *others, largest = [[], *sorted(components.values(), key=len)]
+    *others, largest = sorted(components.values(), key=len) or [[]]
     message = "photos of components that were aligned apart from the largest; export each by itself"
     context.report.add("dropped", "images", message, sum(map(len, others)))
     return largest
