@@ -10,6 +10,7 @@ import pytest
 import convertkit
 from convertkit import OutputError
 from convertkit.storage import files
+from convertkit.storage.names import staging_name
 from convertkit.storage.opening import open_output
 from tests.storage.folders import clip, contents, link
 from tests.support.clouds import assert_identical, random_cloud
@@ -139,3 +140,11 @@ def test_a_name_that_windows_reserves_is_refused_there_alone(name, tmp_path):
     else:
         convertkit.write(random_cloud(), f"{tmp_path}/{name}")
     assert list(contents(tmp_path)) == [name] * (sys.platform != "win32")
+
+
+def test_the_old_files_that_a_killed_run_of_an_earlier_release_kept_are_spared(tmp_path):
+    (hidden := tmp_path / staging_name("a")).mkdir()
+    (hidden / "old-0").write_bytes(b"the only copy")
+    with open_output(tmp_path / "a", force=True) as output:
+        output.deliver(b"new")
+    assert (hidden / "old-0").read_bytes() == b"the only copy"

@@ -47,8 +47,10 @@ class StoreOutput(Output):
 
     def __exit__(self, *exception: object) -> None:
         if self._uploads:
-            with suppress(Exception):  # A store that fails may refuse this too.
+            with suppress(Exception):  # The next swap clears what is left.
                 self._system.rm(self._path(self._uploads), recursive=True)
+                if not is_object_store(self._system):
+                    self._system.rmdir(self._path(self._uploads.parent))
         super().__exit__(*exception)
 
     def _prepare(self, *, alone: bool) -> None:
@@ -56,7 +58,7 @@ class StoreOutput(Output):
         # folder first, so that the old output stays whole if an upload fails.
         home, self._uploads = self._home, None
         if self._is_several_files or not (alone and is_object_store(self._system)):
-            self._uploads = home / staging_name(f"{self.root.name}.{uuid.uuid4().hex[:8]}")
+            self._uploads = home / staging_name(self.root.name) / uuid.uuid4().hex[:8]
         with explained(self.name, OutputError):
             for relative in self._files:
                 path = self._path((self._uploads or home) / relative.relative_to(home))
@@ -77,7 +79,7 @@ class StoreOutput(Output):
     def _swap(self, uploads: PurePosixPath) -> None:
         home = self._home
         journal = Journal(
-            uploads=uploads.name,
+            uploads=str(uploads.relative_to(home)),
             parts=[str(path.relative_to(home)) for path in self._files if not self._files[path]],
             indexes=[str(path.relative_to(home)) for path in self._files if self._files[path]],
             doomed=[str(path.relative_to(home)) for path in self._doomed],
@@ -88,6 +90,8 @@ class StoreOutput(Output):
         try:
             self._system.invalidate_cache()
             self._check()
+            if len(swap.uploaded(journal)) < len(self._files):
+                raise OutputError("not written: another run has just replaced it", self.name)
         except BaseException:
             swap.abandon()
             raise

@@ -7,6 +7,7 @@ next run or read makes the remaining copies.
 """
 
 import json
+import posixpath
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -85,17 +86,20 @@ class StoreSwap:
             with suppress(Exception):  # The next run need not wait for this one.
                 self._stamp(journal, stamp=0.0)
             raise
-        self.abandon()
+        # The uploads of killed runs, and of rivals that have now lost, lie beside these.
         with suppress(Exception):  # The output is whole, whether or not this works.
-            self._system.rm(self._at(journal.uploads), recursive=True)
+            if (hidden := posixpath.dirname(journal.uploads)).endswith(".partial"):
+                self._system.rm(self._at(hidden), recursive=True)
+        self.abandon()
+
+    def uploaded(self, journal: Journal) -> set[str]:
+        paths = self._system.find(self._at(journal.uploads))
+        return {path.rpartition(f"/{journal.uploads}/")[2] for path in paths}
 
     def _copy_all(self, journal: Journal) -> None:
         system = self._system
         copy = system.cp_file if is_object_store(system) else system.mv
-        waiting = {
-            path.rpartition(f"/{journal.uploads}/")[2]
-            for path in system.find(self._at(journal.uploads))
-        }
+        waiting = self.uploaded(journal)
         for index in (each for each in journal.indexes if each in waiting):
             system.pipe_file(to_write(system, self._at(index)), INTERRUPTED)
         for path in (*journal.doomed, *journal.parts, *journal.indexes):

@@ -9,7 +9,7 @@ from fsspec.registry import known_implementations
 
 import convertkit
 from convertkit import InputError, MissingExtraError, OutputError
-from convertkit.storage.names import INTERRUPTED
+from convertkit.storage.names import INTERRUPTED, staging_name
 from convertkit.storage.opening import open_output, open_source
 from convertkit.storage.output import commit_together
 from convertkit.storage.remote import store_swap
@@ -138,6 +138,12 @@ def test_of_two_writers_that_overlap_the_first_to_finish_wins(s3, bucket):
         with pytest.raises(OutputError, match="another run"):
             slower.commit()
     assert stored(s3, bucket) == winner
+
+
+def test_the_uploads_of_a_killed_run_are_cleared(s3, bucket):
+    s3.pipe_file(f"{bucket}/{staging_name('f%d.ply')}/0123abcd/f0.ply", b"half")
+    convertkit.write(clip(1), f"{bucket}/f%d.ply")
+    assert stored(s3, bucket).keys() == {"f0.ply", "frames.json"}
 
 
 def test_the_journal_is_a_lock(s3, bucket):
