@@ -1,7 +1,7 @@
 """The bridges to and from splats that carry their own motion."""
 
 from convertkit.model import CloudSequence, GaussianCloud
-from convertkit.model.temporal.columns import from_motion_columns, to_motion_columns
+from convertkit.model.temporal.columns import as_still, from_motion_columns
 from convertkit.model.temporal.data import TemporalCloud
 from convertkit.plugin import Context
 
@@ -14,7 +14,7 @@ def temporal_to_frames(scene: TemporalCloud, context: Context) -> CloudSequence:
 
 
 def temporal_to_cloud(scene: TemporalCloud, context: Context) -> GaussianCloud:
-    return to_motion_columns(scene, context.report)
+    return as_still(scene, context.output_holds, context.report)
 
 
 def cloud_to_temporal(cloud: GaussianCloud, context: Context) -> TemporalCloud:
