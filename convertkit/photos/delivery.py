@@ -52,7 +52,7 @@ def write_photos(
     `old_names` are the photos of the output that is being replaced, whose pictures go with it.
     `index` is the name that this output's camera file, or its folder, has beside images/.
     """
-    replace_old_pictures(cameras, place, old_names, index, context.report)
+    replace_old_pictures(cameras, place, old_names, index)
     if not (files := _files(cameras)):
         return
     link, downscale = context.options[PHOTOS.name] == "link", context.options[DOWNSCALE.name]

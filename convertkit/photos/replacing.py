@@ -10,12 +10,12 @@ import re
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 
+from convertkit.errors import OutputError
 from convertkit.model.cameras.data import CameraSet
 from convertkit.model.cameras.folders import leads_outside
 from convertkit.photos.companions import without_mask_mark
 from convertkit.photos.listing import Listing
 from convertkit.photos.pairing import in_any_case, with_any_suffix
-from convertkit.report import Report
 from convertkit.storage.names import canonical, place_of
 from convertkit.storage.sink import Sink
 from convertkit.storage.source import Source
@@ -64,7 +64,6 @@ def replace_old_pictures(
     place: Callable[[str], Sink],
     old_names: Iterable[str],
     index: str,
-    report: Report,
 ) -> None:
     """Let the pictures of `old_names` be written over, and delete those that are not."""
     if not (names := [posixpath.normpath(n) for n in old_names if not leads_outside(n)]):
@@ -74,9 +73,14 @@ def replace_old_pictures(
     is_input = is_folder_of(cameras, root.name)
     if not cameras.images.shots:
         # The new cameras use whatever lies here, which may be what the user has put here for them.
-        if not is_input and (left := [path for path in pictures if not path.startswith("images")]):
-            message = "masks and depth maps of the old dataset stay with its photos"
-            report.add("warning", "masks", f"{message}; --photos copy replaces all", len(left))
+        in_force = {*pictures} & {*_pictures_of(list(cameras.images.names), root.old())}
+        if not is_input and (left := sorted(p for p in in_force if not p.startswith("images"))):
+            # They may be the user's only copies, so they are not deleted either.
+            raise OutputError(
+                f"not written: the old dataset's {left[0]} would apply to the new cameras; add "
+                "--photos copy to replace all its pictures, or move its masks and depth maps away",
+                root.name,
+            )
         return
     is_shared = any(_INDEX.fullmatch(name) and name != index for name in root.old().names())
     copies = _copies(cameras, place) if is_input else set()

@@ -55,8 +55,10 @@ def test_a_level_is_chosen_once(tmp_path):
 
 def test_sites_at_different_places_are_not_stacked(tmp_path):
     sites = [placed(tmp_path / "a"), placed(tmp_path / "b", 10.001)]
-    with pytest.raises(convertkit.UnsupportedError, match="different places on the Earth"):
-        convertkit.convert(sites, tmp_path / "c/tileset.json")
+    joined = convertkit.merge(sites)
+    # At this latitude, a thousandth of a degree of longitude is 71.70 m.
+    apart = joined.positions[200:].mean(0) - joined.positions[:200].mean(0)
+    assert np.linalg.norm(apart) == pytest.approx(71.70, abs=0.01)
 
 
 def test_a_second_camera_file_needs_the_preset_too(tmp_path):

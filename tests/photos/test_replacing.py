@@ -3,13 +3,13 @@
 import json
 import os
 import sys
+from dataclasses import replace
 
 import pytest
 
 import convertkit
 from convertkit import OutputError
 from tests.storage.folders import contents
-from tests.support.clouds import notes
 from tests.support.photos import save_capture, save_greys, small_capture
 
 FORMATS = pytest.mark.parametrize("format", ["colmap", "nerfstudio"])
@@ -95,9 +95,20 @@ def test_photos_that_another_camera_file_may_need_stay(rich, plain, tmp_path):
     assert not (output / "masks").exists()
 
 
-def test_cameras_alone_leave_all_pictures_as_they_are(rich, plain):
+@FORMATS
+def test_cameras_alone_do_not_inherit_the_old_masks(format, rich, plain, tmp_path):
+    dataset(rich, output := tmp_path / "out", format, photos="copy")
+    before = contents(output)
+    with pytest.raises(OutputError, match="would apply to the new cameras"):
+        dataset(plain, output, format, force=True)
+    assert contents(output) == before
+
+
+def test_cameras_alone_leave_pictures_of_other_names_as_they_are(rich):
     before = contents(rich / "masks"), contents(rich / "images")
-    assert "masks" in notes(dataset(plain, rich, "colmap", force=True), "warning")
+    other = small_capture()
+    other = other.replace(images=replace(other.images, names=("x.png", "y.png")))
+    dataset(other, rich, "colmap", force=True)
     assert (contents(rich / "masks"), contents(rich / "images")) == before
 
 
