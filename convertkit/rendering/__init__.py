@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         with_fitted,
     )
     from convertkit.rendering.framing import Framing
+    from convertkit.rendering.orbit import Orbit
     from convertkit.rendering.rasterizer import CPU, project_cloud, render, render_rgba
     from convertkit.rendering.renderer import (
         DeviceError,
@@ -40,6 +41,7 @@ else:
                 "FIELDS LEAST_SHOWN Adam Gradients Loss Refitted Tie check_fit with_fitted"
             ),
             "convertkit.rendering.framing": "Framing",
+            "convertkit.rendering.orbit": "Orbit",
             "convertkit.rendering.rasterizer": "CPU project_cloud render render_rgba",
             "convertkit.rendering.renderer": (
                 "DeviceError Picture Renderer Scene Target Weights drawing_seconds"
@@ -60,6 +62,7 @@ __all__ = [
     "Framing",
     "Gradients",
     "Loss",
+    "Orbit",
     "Picture",
     "Refitted",
     "Renderer",

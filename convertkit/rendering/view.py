@@ -119,9 +119,12 @@ class View:
 
 
 def front_of(up: ArrayLike) -> NDArray[np.float64]:
-    """(3,): the side of a scene that is taken as its front, for an `up` along an axis."""
-    x, y, z = np.asarray(up, np.float64)
-    return np.array([0, -z, x + y])
+    """(3,): the side of a scene that is taken as its front, for a unit vector `up`."""
+    above = np.asarray(up, np.float64)
+    x, y, z = np.sign(above) * (np.arange(3) == np.abs(above).argmax())
+    front = np.array([0, -z, x + y])
+    front -= above * (above @ front)
+    return np.asarray(front / np.linalg.norm(front))
 
 
 def direction(up: ArrayLike, azimuth: float, elevation: float) -> NDArray[np.float64]:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from convertkit import CameraSet, CloudSequence, UnsupportedError, UsageError
+from convertkit.model import up_axis
 from convertkit.plugin import Context
-from convertkit.rendering import Framing, View
+from convertkit.rendering import Framing, Orbit, View
 from convertkit.rendering import options as common
 
 _DEFAULT_SIZE, _PLANS_SIZE = (1920, 1080), (1920, 720)
@@ -28,7 +29,7 @@ class Shot:
 def plan_shots(frames: CloudSequence, framing: Framing, context: Context) -> list[Shot]:
     _refuse_clashes(context)
     if context.options["cameras"] is None:
-        views = [("", _chosen_view(framing, context))]
+        views = [("", _chosen_view(frames, framing, context))]
     else:
         views = _camera_views(framing, context)
     if len(views) == 1 and len(frames) > 1:
@@ -55,35 +56,39 @@ def _refuse_clashes(context: Context) -> None:
             raise UsageError(f"--image-{name} and --{others[0]} both set the view; give one")
 
 
-def _chosen_view(framing: Framing, context: Context) -> View:
+def _chosen_view(frames: CloudSequence, framing: Framing, context: Context) -> View:
     options = context.options
-    size, fov = options["size"] or _DEFAULT_SIZE, options["fov"]
-    target = options["target"] or framing.center
     if options["plans"]:
         return framing.view(options["size"] or _PLANS_SIZE)
-    if options["eye"] is None:
-        orbit = {each.name: options[each.name] for each in _ORBIT}
-        view = framing.view(size, fov=fov, target=target, **orbit)
-        orbit["distance"] = float(np.linalg.norm(view.eye - target))
-        _report_camera(orbit | {"look-at": target, "fov": fov}, framing, context)
+    size, eye = options["size"] or _DEFAULT_SIZE, options["eye"]
+    if eye is None:
+        orbit = Orbit.of(frames, size, options, context.report)
+        view, start = orbit.view(), orbit.start
+        distance = float(np.linalg.norm(view.eye - start["target"]))
+        _report_camera({**start, "distance": distance}, frames, framing, context)
         return view
-    if np.array_equal(options["eye"], target):
+    target, fov = options["target"] or framing.center, options["fov"]
+    if np.array_equal(eye, target):
         raise UsageError("--image-eye is the point that it looks at; give another --look-at")
-    _report_camera({"image-eye": options["eye"], "look-at": target, "fov": fov}, framing, context)
-    eye, up = options["eye"], framing.up
+    vertical = options.get("vertical")
+    settings = {"image-eye": eye, "target": target, "fov": fov, "vertical": vertical}
+    _report_camera(settings, frames, framing, context)
+    up = vertical or framing.up
     return View.looking_at(eye, target, up=up, size=size, fov=fov, near=framing.near)
 
 
-def _report_camera(settings: dict[str, Any], framing: Framing, context: Context) -> None:
+def _report_camera(
+    settings: dict[str, Any], frames: CloudSequence, framing: Framing, context: Context
+) -> None:
     """Give the view as flags, so that the user can repeat it on another scene, or adjust it."""
     decimals = max(2, 4 - math.floor(math.log10(framing.radius)))  # finer than a pixel
-    up = next(name for name, axis in common.AXES.items() if axis == framing.up)
     flags = [
-        f"--{name} "
+        f"--{'look-at' if name == 'target' else name} "
         + ",".join(f"{round(x, decimals) + 0.0:.15g}" for x in np.ravel(value).tolist())
         for name, value in settings.items()
+        if value is not None
     ]
-    text = " ".join([*flags, f"--up {up}"])
+    text = " ".join([*flags, f"--up {up_axis(frames)}"])
     context.report.add("info", "view", f"seen from {text}")
     context.report.details["image"] = {"view": text}
 

@@ -1,15 +1,12 @@
 """Where the camera is, and which frame of the scene shows, at each frame of the video."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
-
-import numpy as np
+from collections.abc import Iterator
 
 from convertkit import CloudSequence, UsageError
-from convertkit.rendering import Framing, View
+from convertkit.plugin import Options
+from convertkit.rendering import Orbit, View
 
 _USUAL_SECONDS = 6
-_FITTED_AZIMUTHS = 24
 
 
 def frame_count(scene: CloudSequence, duration: float | None, fps: float) -> int:
@@ -27,15 +24,8 @@ def scene_frame(scene: CloudSequence, video_frame: int, fps: float) -> int:
     return scene.index_at(scene.times[0] + (video_frame / fps + 1e-7) % scene.duration)
 
 
-def views(
-    framing: Framing, size: tuple[int, int], count: int, options: Mapping[str, Any]
-) -> Iterator[View]:
+def views(orbit: Orbit, count: int, options: Options) -> Iterator[View]:
     """The last stops one step short of the full turn, so that a loop repeats no frame."""
-    start, sweep, ease = options["azimuth"], 360 * options["revolutions"], options["ease"]
-    aim = {name: options[name] for name in ("elevation", "fov", "target")}
-    passed = start + np.linspace(0, np.clip(sweep, -360, 360), _FITTED_AZIMUTHS + 1)
-    distance = options["distance"] or framing.fitting_distance(size, passed, **aim)
-    for frame in range(count):
-        time = frame / count
-        turned = (1 - ease) * time + ease * time**2 * (3 - 2 * time)
-        yield framing.view(size, azimuth=start + sweep * turned, distance=distance, **aim)
+    ease, times = options["ease"], (frame / count for frame in range(count))
+    eased = ((1 - ease) * time + ease * time**2 * (3 - 2 * time) for time in times)
+    return orbit.film(eased, options["revolutions"] if options.given("revolutions") else None)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from convertkit import CloudSequence, GaussianCloud
 from convertkit.plugin import Context, Sink
-from convertkit.rendering import Framing, drawing_seconds
+from convertkit.rendering import Orbit, drawing_seconds
 from convertkit.rendering.options import BLACK
 from convertkit.runtime import task, thread_count
 from convertkit_plugins.video import orbit
@@ -29,7 +29,7 @@ def write(model: GaussianCloud | CloudSequence, sink: Sink, context: Context) ->
     size, fps = options["size"] or _DEFAULT_SIZE, options["fps"]
     codec = options["codec"] or ("hevc" if size[0] * size[1] > _MOST_H264_PIXELS else "h264")
     count = orbit.frame_count(scene, options["duration"], fps)
-    views = orbit.views(Framing.of(scene), size, count, options)
+    views = orbit.views(Orbit.of(scene, size, options, context.report), count, options)
     background = options["background"] or BLACK
 
     def frames() -> Iterator[Frame]:
