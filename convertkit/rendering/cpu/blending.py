@@ -61,7 +61,7 @@ _GLIMMER = 1e-12
 # The 2DGS trainers' low-pass filter, exp(−r²), in base 2.
 _DISC_FILTER = math.log2(math.e)
 _BATCH = 64
-"""Footprints whose strokes are found together, so that the CPU can overlap the work."""
+"""Strokes that are found before any is painted, so that none has to wait for the one before."""
 _TOP_ROW = 0x0101_0101_0101_0101
 
 _CELL_X, _CELL_Y = (4 * np.indices((8, 8)).reshape(2, 64)).astype(np.float32)
@@ -130,12 +130,12 @@ def _window(open_cells: NDArray[np.uint64], column: Any) -> int:
 
 
 @subroutine
-def _close(open_cells: NDArray[np.uint64], column: int, cells: int) -> None:
-    word, shift = np.uint64(column >> 3), np.uint64(8 * (column & 7))
-    open_cells[word] &= ~(np.uint64(cells) << shift)
-    open_cells[word + np.uint64(1)] &= ~(
-        np.uint64(cells) >> np.uint64(1) >> (np.uint64(63) - shift)
-    )
+def _find_open(open_pixels: Floats, open_cells: NDArray[np.uint64]) -> None:
+    for word in range(len(open_pixels) // 64):
+        cells = 0
+        for first in range(0, 64, 16):
+            cells |= bits_above(load(open_pixels, 64 * word + first), 0) << first
+        open_cells[word] = cells
 
 
 @subroutine
@@ -158,23 +158,30 @@ def _boxes(
 
 
 @subroutine
-def _paint(footprints: Floats, at: int, column: int, cells: int, discs: bool, state: Floats) -> int:
-    """Add a footprint to some cells of a window. Gives those of them that it closed."""
-    brush, (red, green, blue) = brush_of(footprints, at, column), color_of(footprints, at)
-    closed = 0
-    while cells:
-        cell = lowest_bit(cells)
-        cells &= cells - 1
-        place = 64 * (8 * column + cell)
-        clear = load(state, place + 48)
-        weight = clear * sample(brush, cell, discs)[0]
-        store(state, place, load(state, place) + weight * red)
-        store(state, place + 16, load(state, place + 16) + weight * green)
-        store(state, place + 32, load(state, place + 32) + weight * blue)
-        clear = dimmed(clear, weight)
-        store(state, place + 48, clear)
-        closed |= np.int64(bits_above(clear, _OPAQUE) == 0) << cell
-    return closed
+def _paint(
+    footprints: Floats,
+    strokes: Integers,
+    some: tuple[int, int],
+    discs: bool,
+    state: Floats,
+    open_pixels: Floats,
+) -> None:
+    """Add a range of strokes to the state. `open_pixels` is 0 for a cell that is opaque."""
+    for stroke in range(some[0], some[1]):
+        at, column, cells = stroke_at(strokes, stroke)
+        brush, (red, green, blue) = brush_of(footprints, at, column), color_of(footprints, at)
+        while cells:
+            cell = lowest_bit(cells)
+            cells &= cells - 1
+            place = 64 * (8 * column + cell)
+            clear = load(state, place + 48)
+            weight = clear * sample(brush, cell, discs)[0]
+            store(state, place, load(state, place) + weight * red)
+            store(state, place + 16, load(state, place + 16) + weight * green)
+            store(state, place + 32, load(state, place + 32) + weight * blue)
+            clear = dimmed(clear, weight)
+            store(state, place + 48, clear)
+            open_pixels[np.uint64(8 * column + cell)] = bits_above(clear, _OPAQUE)
 
 
 @subroutine
@@ -200,35 +207,39 @@ def blend(
     strokes: Integers,
 ) -> int:
     """Fill `state` and `strokes`, and give the number of strokes. `keys` are in depth order."""
-    open_cells = np.zeros(len(state) // 64 + 2, np.uint64)
+    words = (len(state) + 63) // 64
+    open_cells, open_pixels = np.zeros(words + 1, np.uint64), np.zeros(64 * words, np.float32)
     for cell in range(len(state)):
         for channel in range(3):
             store(state, 64 * cell + 16 * channel, 0)
         clear = clear_at_first(cell, width, height)
         store(state, 64 * cell + 48, clear)
-        open_cells[cell >> 6] |= np.uint64(bits_above(clear, 0) != 0) << np.uint64(cell & 63)
+        open_pixels[cell] = bits_above(clear, 0)
 
-    count = 0
-    for batch in range(0, len(keys), _BATCH):
-        found = count
-        for rank in range(batch, min(batch + _BATCH, len(keys))):
-            prefetch(
-                footprints, 16 * (keys[np.uint64(min(rank + 16, len(keys) - 1))] & 0xFFFF_FFFF)
-            )
+    count = rank = 0
+    while rank < len(keys):
+        _find_open(open_pixels, open_cells)
+        first = found = count
+        while rank < len(keys) and found < first + _BATCH:
+            ahead = keys[np.uint64(min(rank + 16, len(keys) - 1))]
+            prefetch(footprints, 16 * (ahead & 0xFFFF_FFFF))
             found = _boxes(
                 footprints, keys[np.uint64(rank)] & 0xFFFF_FFFF, open_cells, strokes, found
             )
-        if not discs:
-            for stroke in range(count, found):
-                at, column, cells = stroke_at(strokes, stroke)
-                strokes[np.uint64(2 * stroke + 1)] = cells & _touched(footprints, at, column)
-        for stroke in range(count, found):
+            rank += 1
+        if discs:
+            count = found
+            _paint(footprints, strokes, (first, count), True, state, open_pixels)
+            continue
+        for stroke in range(first, found):
             at, column, cells = stroke_at(strokes, stroke)
-            cells &= _window(open_cells, column)
+            strokes[np.uint64(2 * stroke + 1)] = cells & _touched(footprints, at, column)
+        for stroke in range(first, found):
+            cells = strokes[np.uint64(2 * stroke + 1)]
             strokes[np.uint64(2 * count)] = strokes[np.uint64(2 * stroke)]
             strokes[np.uint64(2 * count + 1)] = cells
             count += cells != 0
-            _close(open_cells, column, _paint(footprints, at, column, cells, discs, state))
+        _paint(footprints, strokes, (first, count), False, state, open_pixels)
     return count
 
 

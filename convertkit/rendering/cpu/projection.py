@@ -47,6 +47,7 @@ from convertkit.runtime.lanes import (
     lesser,
     load,
     log2,
+    prefetch,
     spread,
     sqrt,
     store,
@@ -188,6 +189,8 @@ def project(
     lens, mode, blur = camera[lenses.LENS], camera[lenses.MODE], camera[lenses.BLUR]
     for block in range(first, end):
         at, slot = 16 * table.shape[1] * block, block + wrapped * len(table)
+        for row in range(SH_REST):
+            prefetch(table, at + 16 * (2 * table.shape[1] + row))
         offset = offset_of(table, at, camera)
         if lens < lenses.FISHEYE:
             (x, y, depth), across, down = through_flat_lens(camera, into(eye, offset))
@@ -200,6 +203,8 @@ def project(
         if not bits_above(level, FAINTEST):
             continue
 
+        for row in range(SH_REST, table.shape[1]):
+            prefetch(table, at + 16 * (table.shape[1] + row))
         axes, sigma = own_axes(table, at), sigmas(table, at, across, down)
         p = product(into(axes, out_of(eye, across)), sigma)
         q = product(into(axes, out_of(eye, down)), sigma)

@@ -18,7 +18,15 @@ from convertkit.model import GaussianCloud
 from convertkit.rendering.cpu import chain, peeling, pixels
 from convertkit.rendering.cpu.lenses import camera_of
 from convertkit.rendering.cpu.refitting import Descent
-from convertkit.rendering.cpu.table import BOOST, FIRST_ROW, Floats, lanes, table_of, unpack
+from convertkit.rendering.cpu.table import (
+    BOOST,
+    FIRST_ROW,
+    Floats,
+    lanes,
+    table_of,
+    unpack,
+    unpack_into,
+)
 from convertkit.rendering.cpu.tiles import Projected, Projector, Tile, tiles_of
 from convertkit.rendering.fitting import (
     FIELDS,
@@ -149,8 +157,8 @@ class CpuScene(Scene):
                 "covariances": (more, chain.COVARIANCE),
             }
             for name, values in found.items():
-                values[rows] = unpack(*places[name], values[rows].shape)
-                values[rows][found["shown"][rows] == 0] = 0
+                wanted = None if name == "shown" else found["shown"][rows]
+                unpack_into(values[rows], *places[name], wanted)
 
         map_blocks(work, len(table), size=256)
         return Gradients(value, found.pop("shown"), found)

@@ -54,11 +54,31 @@ def pack(values: Floats, first_row: int, table: Floats) -> None:
     _pack(values[(slice(None), *[None] * (3 - values.ndim))], first_row, table)
 
 
+@kernel(reads("f4", 3), INT, reads("f4", 1), writes("f4", 2))
+def _unpack(table: Floats, first_row: int, wanted: Floats, values: Floats) -> None:
+    for column in range(values.shape[1]):
+        row = np.uint64(first_row + column)
+        for i in range(len(values)):
+            bits = np.float32(table[i >> 4, row, i & 15]).view(np.int32)
+            values[i, column] = np.int32(bits * (wanted[i] > 0)).view(np.float32)
+
+
+def unpack_into(
+    values: Floats, table: Floats, first_row: int, wanted: Floats | None = None
+) -> None:
+    """The reverse of `pack`, for C-ordered `values`. They are 0 where `wanted` is not above 0."""
+    wanted = np.ones(len(values), np.float32) if wanted is None else wanted
+    _unpack(table, first_row, wanted, values.reshape(len(values), math.prod(values.shape[1:])))
+
+
 def unpack(table: Floats, first_row: int, shape: tuple[int, ...]) -> Floats:
-    """The reverse of `pack`, as a new array of this shape."""
-    width = math.prod(shape[1:])
-    values = table[:, first_row : first_row + width].transpose(0, 2, 1).copy()
-    return values.reshape(16 * len(table), *shape[1:])[: shape[0]]
+    values = allocate(shape)
+
+    def fill(rows: slice) -> None:
+        unpack_into(values[rows], table[rows.start // 16 :], first_row)
+
+    map_blocks(fill, len(values), size=4096)
+    return values
 
 
 def table_of(cloud: GaussianCloud) -> Floats:
