@@ -105,10 +105,12 @@ class PluginContext(Context):
         self, cloud: GaussianCloud, count: int, effort: "Effort" = "refit"
     ) -> GaussianCloud:
         from convertkit.detail import decimate
+        from convertkit.detail.decimation import decimation_seconds
 
         dense = bool(self.output_holds) and all(map(_invites_dense_splats, self.output_holds))
         valid = without_invalid(cloud, self.report)
-        return decimate(valid, count, opacity_above_one=dense, effort=effort)
+        renderer = self.renderer(decimation_seconds(len(valid), count, effort))
+        return decimate(valid, count, opacity_above_one=dense, effort=effort, renderer=renderer)
 
     def renderer(self, seconds: float) -> "Renderer":
         return self._scope.devices.renderer(seconds)

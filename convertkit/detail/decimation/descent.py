@@ -1,35 +1,35 @@
 """One step of gradient descent (Adam) on the bodies that a view showed.
 
-Steps are taken along each splat's own axes and in units of its own size, so that one learning rate
-suits a needle, a disc and a ball. That *frame* is a 3×3 matrix like a body's axes.
+A renderer's own refit has one rate for each field, and needs hundreds of steps. Decimation can
+afford a few dozen. So steps here are taken along each splat's own axes and in units of its own
+size, and one rate suits a needle, a disc and a ball.
+That *frame* is a 3×3 matrix like a body's axes.
 """
 
-import math
-
 import numpy as np
-from numpy.typing import NDArray
 
-from convertkit.detail.decimation.footprints import on_screen
 from convertkit.detail.decimation.shapes import Floats
+from convertkit.maths.harmonics import C0
 from convertkit.runtime.kernels import FLOAT, kernel, reads, writes
 from convertkit.runtime.lanes import load, sqrt, store
 
 STATE = 48
 """Values kept for each splat: its frame, its count of steps, and from 16 on Adam's two moments."""
+SLOPES = ("positions", "covariances", "log_alphas", "sh_dc")
+"""The derivatives that `descend` takes."""
 
-_FROM_BASE_2 = np.float32(2 * math.log(2))
-# The sum of a footprint's α over its pixels is this times its opacity over a·d.
-_MASS = np.float32(math.pi / math.log(2))
-_ONE, _FAINTEST = np.float32(1), np.float32(0.01)
+_ONE, _FAINTEST, _PER_DC = np.float32(1), np.float32(0.01), np.float32(1 / C0)
 _MOMENTUM, _MEMORY = np.float32(0.4), np.float32(0.97)
-# A slope below this share of a splat's mass is noise. Adam would follow it at full speed.
+# A slope below this share of a splat's area is noise. Adam would follow it at full speed.
 _NOISE = np.float32(0.002)
 
 
 @kernel(
+    reads("f4", 1),
+    reads("f4", 1),
     reads("f4", 2),
     reads("f4", 2),
-    reads("i8", 1),
+    reads("f4", 1),
     reads("f4", 2),
     reads("f4", 1),
     FLOAT,
@@ -38,37 +38,33 @@ _NOISE = np.float32(0.002)
     fastmath={"contract", "arcp", "nsz"},
 )
 def descend(
-    footprints: Floats,
-    slopes: Floats,
-    ranks: NDArray[np.int64],
-    camera: Floats,
+    shown: Floats,
+    areas: Floats,
+    by_position: Floats,
+    by_covariance: Floats,
+    by_log_alpha: Floats,
+    by_dc: Floats,
     rates: Floats,
     most_opacity: float,
     state: Floats,
     bodies: Floats,
 ) -> None:
-    """`ranks` gives each body's row in `footprints` and `slopes`, or −1; `rates` is like a body."""
-    step = np.empty(16, np.float32)
+    """`rates` is laid out like a body."""
+    step, g = np.empty(16, np.float32), by_covariance
     for i in range(len(bodies)):
-        rank = ranks[i]
-        if rank < 0 or not slopes[rank, 9] > 1e-3:
+        if not shown[i] > 1e-3:
             continue
-        a, b, d = footprints[rank, 2], footprints[rank, 3], footprints[rank, 4]
-        su, sv = _FROM_BASE_2 * slopes[rank, 1], _FROM_BASE_2 * slopes[rank, 2]
-        twice = _FROM_BASE_2 * _FROM_BASE_2
-        suu, suv, svv = twice * slopes[rank, 3], twice * slopes[rank, 4], twice * slopes[rank, 5]
         for k in range(3):
-            x, y = on_screen(camera, state, i, k, 3)
-            u, v = a * x + b * y, d * y
-            step[k] = u * su + v * sv
-            pull_u, pull_v = u * suu + v * suv, u * suv + v * svv
+            x, y, z = state[i, k], state[i, 3 + k], state[i, 6 + k]
+            step[k] = x * by_position[i, 0] + y * by_position[i, 1] + z * by_position[i, 2]
+            pull_x = x * g[i, 0] + y * g[i, 1] + z * g[i, 2]
+            pull_y = x * g[i, 1] + y * g[i, 3] + z * g[i, 4]
+            pull_z = x * g[i, 2] + y * g[i, 4] + z * g[i, 5]
             for axis in range(3):
-                x, y = on_screen(camera, bodies, i, 3 + axis, 3)
-                step[3 + 3 * k + axis] = pull_u * (a * x + b * y) + pull_v * d * y
-            # A colour that was clamped to black can only be helped by a step up.
-            clamped = footprints[rank, 6 + k] == 0 and slopes[rank, 6 + k] > 0
-            step[13 + k] = 0 if clamped else slopes[rank, 6 + k]
-        step[12] = slopes[rank, 0]
+                pull = pull_x * bodies[i, 3 + axis] + pull_y * bodies[i, 6 + axis]
+                step[3 + 3 * k + axis] = np.float32(2) * (pull + pull_z * bodies[i, 9 + axis])
+            step[13 + k] = _PER_DC * by_dc[i, k]
+        step[12] = by_log_alpha[i]
 
         at, slope = STATE * i, load(step, 0)
         steps = state[i, 9] = state[i, 9] * _MEMORY + _ONE
@@ -76,8 +72,7 @@ def descend(
         squares = load(state, at + 32) * _MEMORY + slope * slope
         store(state, at + 16, mean)
         store(state, at + 32, squares)
-        noise = _NOISE * _MASS * footprints[rank, 5] / (a * d)
-        store(step, 0, load(rates, 0) * mean / (sqrt(squares / steps) + noise))
+        store(step, 0, load(rates, 0) * mean / (sqrt(squares / steps) + _NOISE * areas[i]))
 
         for row in range(3):
             x, y, z = state[i, 3 * row], state[i, 3 * row + 1], state[i, 3 * row + 2]

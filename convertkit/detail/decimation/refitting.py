@@ -1,33 +1,49 @@
 """Adjusts merged splats by gradient descent, until their pictures match the original's."""
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.detail.decimation.clusters import DROPPED
-from convertkit.detail.decimation.descent import STATE, descend
-from convertkit.detail.decimation.footprints import project
-from convertkit.detail.decimation.layers import blend, error_slopes
-from convertkit.detail.decimation.shapes import Floats, fill_axes, fill_covariances
-from convertkit.detail.decimation.shots import Shot, shots_of
+from convertkit.detail.decimation.descent import SLOPES, STATE, descend
+from convertkit.detail.decimation.shapes import (
+    Floats,
+    areas_in,
+    fill_axes,
+    fill_covariances,
+    scales_and_rotations,
+)
+from convertkit.detail.decimation.shots import shots_of
 from convertkit.detail.decimation.stage import Stage, remoteness, spacing
-from convertkit.maths import harmonics
+from convertkit.maths import alpha_to_logit, harmonics
 from convertkit.model.cloud import GaussianCloud
-from convertkit.runtime import take_rows, task, thread_map
+from convertkit.rendering import Loss, Renderer, Scene, Target
+from convertkit.runtime import map_blocks, packed, take_rows, task, thread_map
 
 _STEPS_PER_HALVING, _MOST_STEPS = 18, 160
 _AFFORDABLE = 30_000_000
 """Steps × original splats: a large scene stops short of `_MOST_STEPS`."""
 _VIEWS_AT_ONCE = 4
 """Drawn in parallel from the same splats. It is fixed, so that threads do not change the result."""
+_BODIES_IN_CACHE = 2048
 _PIXEL = 1.3
-# A renderer widens every splat by 0.3 px², but has far smaller pixels than these pictures have.
-_DILATION = 0.03
+# A viewer widens every splat by 0.3 px², but has far smaller pixels than these pictures have.
+_BLUR = 0.03
+# Coverage counts, so that a hole is an error whatever is behind it, and worse than a swollen edge.
+_LOSS = Loss(l1=0, l2=0.5, backdrop=0.25, holes=0.25, spills=0.075)
 # For a splat's centre, axes, opacity and colour. They fall to 0 over the last two thirds.
 _RATES = np.repeat(np.array([0.04, 0.025, 0.04, 0.008], np.float32), [3, 9, 1, 3])
 # An axis is at least this many pixels long in a splat's frame, so that a flat splat can tilt.
 _LEAST_FRAME = 0.22
+
+
+def step_count(before: int, after: int) -> int:
+    """How many steps mend a cut from one number of splats to another."""
+    halvings = math.log2(before / after)
+    steps = math.ceil(_STEPS_PER_HALVING * halvings * max(1, halvings / 3.5))
+    return min(steps, _MOST_STEPS, max(_AFFORDABLE // before, _STEPS_PER_HALVING))
 
 
 def refit(
@@ -36,6 +52,7 @@ def refit(
     original: GaussianCloud,
     original_bodies: Floats,
     stage: Stage,
+    renderer: Renderer,
 ) -> GaussianCloud:
     """`merged` with the centre, shape, opacity and base colour of its subject's splats adjusted.
 
@@ -49,32 +66,26 @@ def refit(
     if len(rows) == 0:
         return merged
     bodies, sh_rest = take_rows(bodies, rows), take_rows(merged.sh_rest, rows)
-    truth = take_rows(original_bodies, source_rows), take_rows(original.sh_rest, source_rows)
+    truth = renderer.load(stage.staged(original, original_bodies, source_rows))
 
     pixel = _PIXEL * spacing(len(rows))
     state = np.zeros((len(rows), STATE), np.float32)
     sizes = np.hypot(stage.scales(merged)[rows], _LEAST_FRAME * pixel)
     fill_axes(merged.rotations[rows], sizes, state[:, :9])
-    halvings = math.log2(len(original) / len(merged))
     # The deeper the cut, the more there is to mend, so the steps are both more and longer.
-    boost = max(1, halvings / 2)
-    steps = math.ceil(_STEPS_PER_HALVING * halvings * max(1, halvings / 3.5))
-    steps = min(steps, _MOST_STEPS, max(_AFFORDABLE // len(original), _STEPS_PER_HALVING))
-    shots = shots_of(truth[0], steps, pixel, seed=1)
-
-    def compare(shot: Shot) -> tuple[Floats, Floats, NDArray[np.int64], Floats]:
-        wanted = blend(project(*truth, shot, _DILATION)[0], shot)
-        footprints, order = project(bodies, sh_rest, shot, _DILATION)
-        ranks = np.full(len(bodies), -1)
-        ranks[order] = np.arange(len(order))
-        return footprints, error_slopes(footprints, shot, wanted), ranks, shot.camera
+    boost = max(1, math.log2(len(original) / len(merged)) / 2)
+    steps = step_count(len(original), len(merged))
+    views = shots_of(take_rows(original_bodies[:, :3], source_rows), steps, pixel, _BLUR, seed=1)
+    targets = [Target(view, truth) for view in views]
 
     with task("refitting", steps) as advance:
         for done in range(0, steps, _VIEWS_AT_ONCE):
             rates = _RATES * np.float32(min(boost, 2.5) * min(1, 1.5 * (1 - done / steps)))
-            for comparison in list(thread_map(compare, shots[done : done + _VIEWS_AT_ONCE])):
-                descend(*comparison, rates, stage.most_opacity, state, bodies)
-                advance(1)
+            compare = partial(_slopes, renderer.load(_as_cloud(bodies, sh_rest)), bodies)
+            found = list(thread_map(compare, targets[done : done + _VIEWS_AT_ONCE]))
+            follow = partial(_follow, found, rates, stage.most_opacity, state, bodies)
+            map_blocks(follow, len(bodies), size=_BODIES_IN_CACHE)
+            advance(len(found))
 
     covariances = np.empty((len(rows), 6), np.float32)
     fill_covariances(bodies, covariances)
@@ -82,3 +93,37 @@ def refit(
     sh_dc[rows] = (bodies[:, 13:] - 0.5) / harmonics.C0
     shapes = bodies[:, :3], covariances, bodies[:, 12]
     return stage.reshaped(merged.replace(sh_dc=sh_dc), rows, *shapes)
+
+
+def _as_cloud(bodies: Floats, sh_rest: Floats) -> GaussianCloud:
+    covariances = np.empty((len(bodies), 6), np.float32)
+    fill_covariances(bodies, covariances)
+    scales, rotations = scales_and_rotations(covariances)
+    alphas = np.array(bodies[:, 12])
+    return GaussianCloud(
+        positions=packed(bodies[:, :3]),
+        log_scales=np.log(scales),
+        rotations=rotations,
+        opacity_logits=alpha_to_logit(alphas),
+        sh_dc=(packed(bodies[:, 13:]) - 0.5) / np.float32(harmonics.C0),
+        sh_rest=sh_rest,
+    ).replace(linear_alphas=alphas)
+
+
+def _slopes(scene: Scene, bodies: Floats, target: Target) -> list[Floats]:
+    """The first arguments of `descend`."""
+    _, shown, of = scene.gradients(target, _LOSS, SLOPES)
+    return [shown, areas_in(target.view, bodies), *(packed(of[name]) for name in SLOPES)]
+
+
+def _follow(
+    views: list[list[Floats]],
+    rates: Floats,
+    most_opacity: float,
+    state: Floats,
+    bodies: Floats,
+    rows: slice,
+) -> None:
+    for slopes in views:
+        arguments = *(each[rows] for each in slopes), rates, most_opacity, state[rows], bodies[rows]
+        descend(*arguments)

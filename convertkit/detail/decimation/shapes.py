@@ -10,7 +10,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.runtime.kernels import inline, kernel, reads, writes
+from convertkit.rendering import View
+from convertkit.runtime import map_blocks
+from convertkit.runtime.kernels import FLOAT, inline, kernel, reads, writes
 
 Floats: TypeAlias = NDArray[np.float32]
 Quaternion: TypeAlias = tuple[float, float, float, float]
@@ -52,6 +54,32 @@ def fill_covariances(bodies: Floats, covariances: Floats) -> None:
                     + bodies[i, row + 2] * bodies[i, other + 2]
                 )
                 place += 1
+
+
+@kernel(reads("f4", 2), reads("f4", 2), FLOAT, writes("f4", 1), fastmath=True)
+def _fill_areas(bodies: Floats, camera: Floats, blur: float, areas: Floats) -> None:
+    for i in range(len(bodies)):
+        xx = yy = np.float32(blur)
+        xy, fade = np.float32(0), camera[2, 3]
+        for axis in range(3):
+            x, y, z = bodies[i, 3 + axis], bodies[i, 6 + axis], bodies[i, 9 + axis]
+            across = camera[0, 0] * x + camera[0, 1] * y + camera[0, 2] * z
+            down = camera[1, 0] * x + camera[1, 1] * y + camera[1, 2] * z
+            xx, xy, yy = xx + across * across, xy + across * down, yy + down * down
+            fade += camera[2, axis] * bodies[i, axis]
+        # The determinant cancels for a needle, but the blur gives it a floor.
+        determinant = max(xx * yy - xy * xy, np.float32(blur) * (xx + yy - np.float32(blur)))
+        opacity = bodies[i, 12] * min(max(fade, np.float32(0)), np.float32(1))
+        areas[i] = np.float32(math.tau) * opacity * np.sqrt(determinant)
+
+
+def areas_in(view: View, bodies: Floats) -> Floats:
+    """(N,): the sum of each body's α over the pixels of an ortho view that fades, hidden or not."""
+    camera = np.column_stack([view.rotation, -view.rotation @ view.eye - [0, 0, view.near]])
+    camera *= np.array([*view.focal, 1 / view.fade])[:, None]
+    areas = np.empty(len(bodies), np.float32)
+    _fill_areas(bodies, camera.astype(np.float32), view.blur, areas)
+    return areas
 
 
 @inline
@@ -98,5 +126,7 @@ def scales_and_rotations(covariances: Floats) -> tuple[Floats, Floats]:
     """σ (N, 3), the smallest last, and unit quaternions (N, 4) for covariances (N, 6)."""
     scales = np.empty((len(covariances), 3), np.float32)
     rotations = np.empty((len(covariances), 4), np.float32)
-    _diagonalize(covariances, scales, rotations)
+    map_blocks(
+        lambda rows: _diagonalize(covariances[rows], scales[rows], rotations[rows]), len(scales)
+    )
     return scales, rotations

@@ -1,11 +1,10 @@
 """Views of a subject from all round, in parallel projection, since nobody knows which way is up."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from convertkit.detail.decimation.shapes import Floats
-from convertkit.maths import harmonics, quaternions
+from convertkit.maths import quaternions
+from convertkit.rendering import View
 
 # Steps of the R2 sequence, any run of which covers a square, and so a sphere, evenly.
 _R2_STEPS = np.array([0.7548776662, 0.5698402910])
@@ -17,16 +16,7 @@ _ZOOM = 0.3
 _MARGIN, _REACH = 0.1, 2
 
 
-class Shot(NamedTuple):
-    camera: Floats
-    """(3, 4): the rows that give a point's x and y in pixels, and its depth."""
-    cells: tuple[int, int]
-    """The picture's rows and columns, in cells of 4×4 pixels."""
-    harmonics: Floats
-    """(24,): the value of each spherical harmonic above the constant, along the line of sight."""
-
-
-def shots_of(bodies: Floats, count: int, pixel: float, seed: int) -> list[Shot]:
+def shots_of(bodies: Floats, count: int, pixel: float, blur: float, seed: int) -> list[View]:
     """`count` views with pixels of about the size `pixel`, in the stage's units.
 
     One in four starts inside the subject, so that a room or a street is seen from within too.
@@ -40,7 +30,7 @@ def shots_of(bodies: Floats, count: int, pixel: float, seed: int) -> list[Shot]:
     right = np.cross(forward, rng.normal(size=(count, 3)))
     right /= np.linalg.norm(right, axis=1, keepdims=True)
 
-    shots, bases = [], harmonics.basis(forward, 4).astype(np.float32)
+    views = []
     for number, rotation in enumerate(np.stack([right, np.cross(forward, right), forward], 1)):
         seen = np.sort(rotation @ points.T)
         strays = len(points) // 500
@@ -49,7 +39,18 @@ def shots_of(bodies: Floats, count: int, pixel: float, seed: int) -> list[Shot]:
         cut = seen[2, int(len(points) * rng.uniform(0.2, 0.7))] - _CUT_SOFTNESS / 2
         low[2] = cut if number % _CUT_EVERY == 1 else -2 * _REACH
         side = pixel * np.exp(rng.uniform(-_ZOOM, _ZOOM))
-        camera = np.column_stack([rotation, -low]) / np.array([[side], [side], [_CUT_SOFTNESS]])
-        columns, rows = (max(1, int(each / side / 4) + 1) for each in (high - low)[:2])
-        shots.append(Shot(camera.astype(np.float32), (rows, columns), bases[number]))
-    return shots
+        width, height = (4 * max(1, int(each / side / 4) + 1) for each in (high - low)[:2])
+        views.append(
+            View(
+                rotation=rotation,
+                eye=low @ rotation,
+                size=(width, height),
+                focal=(1 / side, 1 / side),
+                principal=(0.5, 0.5),
+                near=0,
+                lens="ortho",
+                blur=blur,
+                fade=_CUT_SOFTNESS,
+            )
+        )
+    return views

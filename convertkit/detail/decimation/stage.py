@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from convertkit.detail.decimation.shapes import Floats, fill_axes, scales_and_rotations
 from convertkit.maths import alpha_to_logit
 from convertkit.model.cloud import GaussianCloud
-from convertkit.runtime import packed
+from convertkit.runtime import packed, take_rows
 
 _SAMPLE = 2000
 # Farther or larger splats are cut off here, in radii, so that their fourth powers fit a float32.
@@ -56,6 +56,18 @@ class Stage:
         fill_axes(cloud.rotations, self.scales(cloud), bodies[:, 3:12])
         bodies[:, 12], bodies[:, 13:] = cloud.alphas.clip(0, 100), cloud.colors
         return bodies
+
+    def staged(self, cloud: GaussianCloud, bodies: Floats, rows: NDArray[np.intp]) -> GaussianCloud:
+        """Some rows of a cloud, whose `bodies` these are, as plain splats in the stage's units."""
+        part = cloud if len(rows) == len(cloud) else cloud.replace(extras={})[rows]
+        return GaussianCloud(
+            positions=take_rows(bodies[:, :3], rows),
+            log_scales=np.log(self.scales(part)),
+            rotations=part.rotations,
+            opacity_logits=part.opacity_logits,
+            sh_dc=part.sh_dc,
+            sh_rest=part.sh_rest,
+        ).replace(linear_alphas=part.linear_alphas)
 
     def reshaped(
         self,

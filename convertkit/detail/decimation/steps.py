@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.detail.decimation.merging import merge
-from convertkit.detail.decimation.refitting import refit
+from convertkit.detail.decimation.refitting import refit, step_count
 from convertkit.detail.decimation.stage import Stage
-from convertkit.detail.decimation.survey import TYPICAL_CONTRAST, TYPICAL_VISIBILITY, survey
-from convertkit.errors import UsageError
+from convertkit.detail.decimation.survey import TYPICAL_CONTRAST, TYPICAL_VISIBILITY, VIEWS, survey
+from convertkit.errors import UnsupportedError, UsageError
 from convertkit.model.cloud import GaussianCloud, merge_clouds
+from convertkit.model.cloud.trainer_columns import motion_layout
+from convertkit.rendering import CPU, Renderer, drawing_seconds
 from convertkit.report import Report
 from convertkit.runtime import thread_map
 
@@ -33,7 +35,12 @@ class Decimated(NamedTuple):
 
 
 def decimate(
-    cloud: GaussianCloud, count: int, *, opacity_above_one: bool = False, effort: Effort = "refit"
+    cloud: GaussianCloud,
+    count: int,
+    *,
+    opacity_above_one: bool = False,
+    effort: Effort = "refit",
+    renderer: Renderer = CPU,
 ) -> GaussianCloud:
     """`cloud` with its splats merged down to `count`, or unchanged if it has no more than that.
 
@@ -42,15 +49,25 @@ def decimate(
     the original's. Invalid splats are left out, so fewer than `count` may remain. A merged splat
     takes its extra columns from its largest part.
     """
+    if len(cloud) > count and motion_layout(cloud.extras):
+        raise UnsupportedError(
+            "these splats move, and merging them would mix different times; choose one instant "
+            "with --time SECONDS, or drop splats with --max-splats"
+        )
     if len(cloud) > count and not (valid := cloud.valid()).all():
         cloud = cloud[valid]
     return decimate_with_error(
-        cloud, count, opacity_above_one=opacity_above_one, effort=effort
+        cloud, count, opacity_above_one=opacity_above_one, effort=effort, renderer=renderer
     ).cloud
 
 
 def decimate_with_error(
-    cloud: GaussianCloud, count: int, *, opacity_above_one: bool = False, effort: Effort = "refit"
+    cloud: GaussianCloud,
+    count: int,
+    *,
+    opacity_above_one: bool = False,
+    effort: Effort = "refit",
+    renderer: Renderer = CPU,
 ) -> Decimated:
     """As `decimate`, for a cloud of valid splats, with the geometric error of the result."""
     if count < 1:
@@ -60,14 +77,23 @@ def decimate_with_error(
     if len(cloud) <= count:
         return Decimated(cloud, 0.0)
     if len(cloud) <= _LARGEST_PIECE or count == 1:
-        return _decimate_piece(cloud, count, opacity_above_one, effort)
+        return _decimate_piece(cloud, count, opacity_above_one, effort, renderer)
 
     def work(piece: tuple[NDArray[np.intp], int]) -> Decimated:
-        return _decimate_piece(cloud[piece[0]], piece[1], opacity_above_one, effort)
+        return _decimate_piece(cloud[piece[0]], piece[1], opacity_above_one, effort, renderer)
 
     pieces = _pieces(cloud, np.arange(len(cloud)), count)
     clouds, errors = zip(*thread_map(work, pieces, "decimating"), strict=True)
     return Decimated(merge_clouds(clouds, Report()), max(errors))
+
+
+def decimation_seconds(splats: int, count: int, effort: Effort) -> float:
+    """The time that `decimate` spends on pictures, as `Context.renderer` takes it."""
+    if effort == "merge" or not 0 < count < splats:
+        return 0
+    piece = min(splats, _LARGEST_PIECE)
+    steps = step_count(piece, max(1, piece * count // splats)) if effort == "refit" else 0
+    return drawing_seconds(splats, 0, draws=steps, steps=VIEWS)
 
 
 def _pieces(
@@ -86,21 +112,23 @@ def _pieces(
 
 @np.errstate(all="ignore")
 def _decimate_piece(
-    cloud: GaussianCloud, count: int, opacity_above_one: bool, effort: Effort
+    cloud: GaussianCloud, count: int, opacity_above_one: bool, effort: Effort, renderer: Renderer
 ) -> Decimated:
     if len(cloud) <= count:
         return Decimated(cloud, 0.0)
     earlier_error = 0.0
     if effort == "refit" and len(cloud) > _DEEPEST_CUT * count:
-        cloud, earlier_error = _decimate_piece(cloud, _LAST_CUT * count, opacity_above_one, effort)
+        cloud, earlier_error = _decimate_piece(
+            cloud, _LAST_CUT * count, opacity_above_one, effort, renderer
+        )
     stage = Stage.of(cloud, opacity_above_one)
     bodies = stage.bodies(cloud)
     seen = (
         (TYPICAL_VISIBILITY, TYPICAL_CONTRAST)
         if effort == "merge"
-        else survey(bodies, cloud.sh_rest)
+        else survey(cloud, bodies, stage, renderer)
     )
     merged, labels, error = merge(cloud, bodies, count, stage, *seen)
     if effort == "refit":
-        merged = refit(merged, labels, cloud, bodies, stage)
+        merged = refit(merged, labels, cloud, bodies, stage, renderer)
     return Decimated(merged, earlier_error + error)

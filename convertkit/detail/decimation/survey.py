@@ -2,40 +2,45 @@
 
 import numpy as np
 
-from convertkit.detail.decimation.footprints import project
-from convertkit.detail.decimation.layers import contributions
-from convertkit.detail.decimation.shapes import Floats
-from convertkit.detail.decimation.shots import Shot, shots_of
-from convertkit.detail.decimation.stage import remoteness, spacing
+from convertkit.detail.decimation.shapes import Floats, areas_in
+from convertkit.detail.decimation.shots import shots_of
+from convertkit.detail.decimation.stage import Stage, remoteness, spacing
+from convertkit.model.cloud import GaussianCloud
+from convertkit.rendering import Renderer, View
 from convertkit.runtime import take_rows, thread_map
 
 TYPICAL_VISIBILITY, TYPICAL_CONTRAST = 0.3, 0.1
-_VIEWS = 8
+VIEWS = 8
 _PIXEL = 2.5
-_DILATION = 0.1
+_BLUR = 0.1
+# `removal` goes mostly by a splat's middle, but a merge changes its rim, which stands out more.
+_CONTRAST_GAIN = 1.3
+_COVERAGE = 0.5
+"""How bright a hole counts as, so that it is an error whatever happens to be behind it."""
 
 
-def survey(bodies: Floats, sh_rest: Floats) -> tuple[Floats, Floats]:
+def survey(
+    cloud: GaussianCloud, bodies: Floats, stage: Stage, renderer: Renderer
+) -> tuple[Floats, Floats]:
     """Each splat's visibility and contrast, as `clusters` defines them.
 
     A sky would hide the subject in a view from outside, so remote splats are left out. They get
     the typical values, as do the splats that no pixel happened to sample.
     """
     near = np.flatnonzero(remoteness(bodies) == 1)
-    subject, sh_rest = take_rows(bodies, near), take_rows(sh_rest, near)
+    subject, scene = take_rows(bodies, near), renderer.load(stage.staged(cloud, bodies, near))
 
-    def look(shot: Shot) -> Floats:
-        footprints, order = project(subject, sh_rest, shot, _DILATION)
-        sums = np.zeros((len(subject), 3), np.float32)
-        sums[order] = contributions(footprints, shot)
-        return sums
+    def look(view: View) -> Floats:
+        weights = scene.weigh([view], coverage=_COVERAGE)
+        contrast = weights.shown * weights.removal / np.maximum(weights.color, 1e-20)
+        return np.stack([areas_in(view, subject), weights.shown, contrast])
 
-    sums = np.zeros((len(bodies), 3), np.float32)
+    sums = np.zeros((3, len(bodies)), np.float32)
     if len(subject):
-        shots = shots_of(subject, _VIEWS, _PIXEL * spacing(len(subject)), seed=0)
-        sums[near] = sum(thread_map(look, shots, "finding what shows"))
-    whole, shown, contrast = sums.T
+        views = shots_of(subject, VIEWS, _PIXEL * spacing(len(subject)), _BLUR, seed=0)
+        sums[:, near] = sum(thread_map(look, views, "finding what shows"))
+    whole, shown, contrast = sums
     return (
-        (shown + 0.1 * TYPICAL_VISIBILITY) / (whole + 0.1),
-        (contrast + 0.02 * TYPICAL_CONTRAST) / (shown + 0.02),
+        np.minimum((shown + 0.1 * TYPICAL_VISIBILITY) / (whole + 0.1), 1),
+        (_CONTRAST_GAIN * contrast + 0.02 * TYPICAL_CONTRAST) / (shown + 0.02),
     )

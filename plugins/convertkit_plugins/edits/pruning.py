@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from convertkit import GaussianCloud
 from convertkit.detail import greatest, prominence
-from convertkit.rendering import Framing, View, inside_views
-from convertkit.runtime import task, thread_map
-from convertkit_plugins.edits.contribution import removal_costs
+from convertkit.plugin import Context
+from convertkit.rendering import CPU, Framing, Target, View, drawing_seconds, inside_views
+from convertkit.runtime import task
 from convertkit_plugins.edits.selection import by_blocks
 
 _KEPT_EACH_ROUND = 0.94
@@ -27,9 +27,17 @@ _SIZE = (512, 512)
 _BENEFIT_OF_DOUBT = 0.1
 _MEMORY = 0.9
 """The share of a splat's score that is carried into the next round, since eight views are few."""
+# Coverage counts as a fourth channel of this brightness, so that a hole is an error even where the
+# scene is black.
+_COVERAGE = 0.25
+# A removal is credited with only this share of the existing error that it would mend. With full
+# credit, many splats of one round would be removed to mend the same error, and would overshoot.
+_MENDING = 0.7
 
 
-def survivors(cloud: GaussianCloud, count: int) -> NDArray[np.bool_]:
+def survivors(
+    cloud: GaussianCloud, count: int, context: Context | None = None
+) -> NDArray[np.bool_]:
     """A mask of the `count` splats to keep."""
     unhidden = by_blocks(prominence)(cloud)
     if np.count_nonzero(unhidden) <= count:
@@ -40,14 +48,18 @@ def survivors(cloud: GaussianCloud, count: int) -> NDArray[np.bool_]:
     rooms = inside_views(flat, framing)
     rounds = math.ceil(math.log(count / len(kept), _KEPT_EACH_ROUND))
     rounds = min(rounds, _MOST_ROUNDS, 2 + _SPLAT_ROUNDS // len(kept))
-    rng = np.random.default_rng(0)
+    pictures = rounds * _VIEWS
+    seconds = drawing_seconds(len(kept), math.prod(_SIZE), draws=pictures, steps=pictures)
+    renderer = context.renderer(seconds) if context else CPU
+    whole, rng = renderer.load(flat), np.random.default_rng(0)
     scores = np.zeros(len(kept))
     with task("choosing splats", rounds) as advance:
         for size in np.geomspace(len(kept), count, rounds + 1)[1:].round().astype(int):
             views = _views(framing, rooms[0] if rooms else None, rng)
-            costs = sum(
-                thread_map(partial(removal_costs, flat[kept], flat), views), np.zeros(len(kept))
-            )
+            aims = views if len(kept) == len(flat) else [Target(view, whole) for view in views]
+            scene = whole if len(kept) == len(flat) else renderer.load(flat[kept])
+            weights = scene.weigh(aims, coverage=_COVERAGE)
+            costs = weights.removal + _MENDING * weights.overlap
             seen = costs != 0
             rate = np.median(np.abs(costs[seen]) / unhidden[kept[seen]]) if seen.any() else 1
             scores = _MEMORY * scores + costs + _BENEFIT_OF_DOUBT * rate * unhidden[kept]
