@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -125,5 +126,11 @@ def _follow(
     rows: slice,
 ) -> None:
     for slopes in views:
-        arguments = *(each[rows] for each in slopes), rates, most_opacity, state[rows], bodies[rows]
+        arguments: Any = (
+            *(each[rows] for each in slopes),
+            rates,
+            most_opacity,
+            state[rows],
+            bodies[rows],
+        )
         descend(*arguments)
