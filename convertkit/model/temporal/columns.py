@@ -192,6 +192,8 @@ def to_motion_columns(scene: TemporalCloud, report: Report) -> GaussianCloud:
         log_lifetimes = np.log(unit.lifetimes / SPACETIME.sigma_per_lifetime)
     if scene.waves is not None:
         report.add("dropped", "waves", "the change of each splat's colour over time")
+    if scene.cutoff:
+        report.add("changed", "cutoff", "fading splats fade out fully, and are no longer cut off")
     vectors = motion.reshape(len(scene), 3 * motion.shape[1]).T
     columns = {
         SPACETIME.center: unit.centers,

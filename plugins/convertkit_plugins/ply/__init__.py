@@ -59,7 +59,7 @@ PLY = Format(
         ),
         Option(
             "motion",
-            "read a 4D trainer's PLY as a moving scene, even for an output that could be still",
+            "read a 4D trainer's PLY as a moving scene, even for an output that keeps its columns",
             type=bool,
             default=False,
             input_only=True,

@@ -82,7 +82,7 @@ def test_they_are_merged_once_they_no_longer_move(tmp_path):
     assert (report.output["count"], "motion" in notes(report, "dropped")) == (30, True)
     assert len(edit(convertkit.read(data), ("time", 0.5), merge)) == 30
     with pytest.raises(UnsupportedError, match="these splats move"):
-        convertkit.convert(data, tmp_path / "b.spz", edits=[merge, ("time", 0.5)])
+        edit(convertkit.read(data), merge, ("time", 0.5))
 
 
 def test_a_budget_on_a_trainers_file_drops_the_splats_that_hardly_live():

@@ -82,6 +82,15 @@ def test_it_is_a_still_scene_until_a_time_is_asked_for(layout, tmp_path, cli):
     assert not instant.extras
 
 
+@pytest.mark.parametrize("layout", LAYOUTS[:2])
+def test_no_output_shows_the_splats_of_all_times_at_once(layout, tmp_path):
+    data = ply_of(trained_columns(layout), ["n_frames 4"])
+    convertkit.convert(data, tmp_path / "a.splat")
+    convertkit.convert(data, tmp_path / "middle.splat", edits=[("time", 2 / 30)])
+    assert (tmp_path / "a.splat").read_bytes() == (tmp_path / "middle.splat").read_bytes()
+    assert convertkit.convert(data, tmp_path / "a.html").output["frames"] == 4
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_one_command_makes_a_splat4d_within_its_bounds(layout, tmp_path):
     data = ply_of(trained_columns(layout))
