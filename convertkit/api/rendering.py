@@ -15,7 +15,7 @@ from convertkit.pipeline.bridges import as_cloud
 from convertkit.pipeline.context import running
 from convertkit.pipeline.inputs import Input, Inputs
 from convertkit.pipeline.values import as_text
-from convertkit.rendering import Framing, Picture, Renderer, View, drawing_seconds
+from convertkit.rendering import Orbit, Picture, Renderer, View, drawing_seconds
 from convertkit.rendering import options as view_options
 from convertkit.rendering.options import BLACK, Color, parse_color, parse_size
 
@@ -23,7 +23,6 @@ DrawingFunction: TypeAlias = Callable[[GaussianCloud, View, Color], NDArray[np.f
 """Gives float32 (height, width, 3): RGB in 0…1, in front of an opaque background."""
 
 _WHITE: Color = (1, 1, 1, 1)
-_ORBIT = ("azimuth", "elevation", "distance", "fov")
 _USUAL_SIZE = (1920, 1080)
 _NOTEBOOK_SIZE = (640, 400)
 
@@ -44,7 +43,7 @@ def render(
     """A picture of a file or model: uint8 (height, width, 3), or 4 with a transparent background.
 
     The camera is placed by the options `azimuth`, `elevation`, `distance`, `look_at`, `fov` and
-    `up`, as for the command, and by default frames the whole scene at 1920×1080. Give `view`
+    `up`, as for the command, and by default shows the subject at 1920×1080. Give `view`
     instead to use an exact camera, such as `View.of_image(cameras, 0)`.
 
     `background` is a CSS colour. `renderer` is a `Renderer`, or a function
@@ -58,9 +57,7 @@ def render(
         model = Inputs.open(source, format, frame, scope).model((), scope)
         cloud = as_cloud(model, scope, pictured=True)
         if view is None:
-            chosen = scope.settings.of_shared(view_options.VIEW)
-            orbit = {name: chosen[name] for name in _ORBIT}
-            view = Framing.of(cloud).view(pixels, target=chosen["target"], **orbit)
+            view = Orbit.of(cloud, pixels, scope.settings.of_shared(view_options.VIEW)).view()
         elif size is not None:
             view = view.fitted_into(pixels)
         if callable(renderer):

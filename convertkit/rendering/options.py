@@ -20,6 +20,7 @@ __all__ = [
     "SHOWN",
     "TARGET",
     "UP",
+    "VERTICAL",
     "VIEW",
     "Color",
     "parse_color",
@@ -91,6 +92,12 @@ def parse_point(text: str) -> Vector:
     return x, y, z
 
 
+def _parse_direction(text: str) -> Vector:
+    if not 1e-9 < math.hypot(*(direction := parse_point(text))) < 1e9:
+        raise ValueError("expected a direction, such as 0,-1,0.2")
+    return direction
+
+
 def parse_positive(text: str) -> float:
     with suppress(ValueError):
         if (value := float(text)) > 0:
@@ -129,14 +136,15 @@ ELEVATION = Option(
 )
 DISTANCE = Option(
     "distance",
-    "from the camera to the point that it looks at, in scene units (default: the scene just fits)",
+    "from the camera to the point that it looks at, in scene units "
+    "(default: as in the capture, or so that an object just fits)",
     type=parse_positive,
     metavar="X",
     shared=True,
 )
 TARGET = Option(
     "target",
-    "the point that the camera looks at (default: the middle of the scene)",
+    "the point that the camera looks at (default: the middle of the subject)",
     type=parse_point,
     metavar="X,Y,Z",
     shared_as="look-at",
@@ -150,5 +158,13 @@ FOV = Option(
     maximum=160,
     shared=True,
 )
-VIEW = (AZIMUTH, ELEVATION, DISTANCE, TARGET, FOV)
+VERTICAL = Option(
+    "vertical",
+    "the direction that is up in the picture (default: the up axis, or for a capture that leans, "
+    "its true vertical)",
+    type=_parse_direction,
+    metavar="X,Y,Z",
+    shared=True,
+)
+VIEW = (AZIMUTH, ELEVATION, DISTANCE, TARGET, FOV, VERTICAL)
 """The options that place a camera on an orbit, spelt the same for stills, pages and video."""

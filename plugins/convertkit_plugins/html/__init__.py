@@ -83,6 +83,7 @@ _VIEW = (
     camera.DISTANCE,
     camera.TARGET,
     replace(camera.FOV, help="the field of view across the window's shorter side, in degrees"),
+    camera.VERTICAL,
 )
 
 HTML = Format(

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from convertkit import CloudSequence, GaussianCloud
 from convertkit.model import up_axis
-from convertkit.plugin import Options
-from convertkit.rendering import Framing, inside_views
-from convertkit.rendering import options as camera
+from convertkit.plugin import Context
+from convertkit.rendering import Framing, Orbit
 
+_USUAL_WINDOW = (1600, 900)
 _FAR_RADII = 16
 """A scene further out than this is drawn about its own centre, since a GPU has only 32 bits."""
 _HOLLOW = 0.7
@@ -20,16 +20,17 @@ _ROOM_FOV = 70
 _ROOM_AZIMUTHS = range(-165, 181, 15)
 
 
-def view_settings(scene: GaussianCloud | CloudSequence, options: Options) -> dict[str, Any]:
+def view_settings(scene: GaussianCloud | CloudSequence, context: Context) -> dict[str, Any]:
     """`view`, `subject` and `origin`, as types.d.ts describes them."""
-    framing = Framing.of(scene)
-    view = {option.name: options[option.name] for option in camera.VIEW} | {"up": up_axis(scene)}
-    placed = view["target"] is not None or view["distance"] is not None
-    if not placed and options["navigation"] != "orbit":
-        inside = _from_inside(scene if isinstance(scene, GaussianCloud) else scene[0], framing)
+    options = context.options
+    orbit = Orbit.of(scene, _USUAL_WINDOW, options, context.report)
+    framing, view = orbit.framing, {**orbit.start, "up": up_axis(scene)}
+    placed = options.given("target") or options.given("distance")
+    if orbit.inside and not placed and options["navigation"] != "orbit":
+        inside = _from_inside(orbit.inside[0].eye, framing)
         view |= {name: value for name, value in inside.items() if not options.given(name)}
     view["navigation"] = options["navigation"] or view.get("navigation", "orbit")
-    view["target"] = view["target"] or framing.center.tolist()
+    view["target"] = np.asarray(view["target"]).tolist()
     is_far = np.linalg.norm(framing.center) > _FAR_RADII * framing.radius
     return {
         "view": view,
@@ -44,11 +45,8 @@ def view_settings(scene: GaussianCloud | CloudSequence, options: Options) -> dic
     }
 
 
-def _from_inside(cloud: GaussianCloud, framing: Framing) -> dict[str, Any]:
-    """The view from an open spot, if the scene is a room."""
-    if not (views := inside_views(cloud, framing)):
-        return {}
-    spot = views[0].eye
+def _from_inside(spot: NDArray[np.float64], framing: Framing) -> dict[str, Any]:
+    """The view from an open spot that the scene encloses, if it does so as a room does."""
     nearest, near = np.percentile(np.linalg.norm(framing.points - spot, axis=1), [0.25, 2])
     if nearest < _HOLLOW * near:
         return {}

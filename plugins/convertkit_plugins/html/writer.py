@@ -36,7 +36,7 @@ def write(scene: Scene, sink: Sink, context: Context) -> None:
     _check_url(scene, options)
     sink.local_path()  # Refuses an existing output now, rather than after the slow part.
     scene = _as_shown(scene, context)
-    view = view_settings(_overview(scene) if isinstance(scene, TiledScene) else scene, options)
+    view = view_settings(_overview(scene) if isinstance(scene, TiledScene) else scene, context)
     data = _contents(scene, sink, context)
 
     embedded = {} if options["beside"] else data.files

@@ -35,6 +35,7 @@ IMAGE = Format(
         ),
         common.TARGET,
         common.FOV,
+        common.VERTICAL,
         Option(
             "plans",
             "show the top, front and side on one sheet, with axes in scene units, to choose a crop",

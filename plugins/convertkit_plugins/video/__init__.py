@@ -65,9 +65,9 @@ VIDEO = Format(
         ),
         Option(
             "revolutions",
-            "turns round the scene; negative for the other way, 0 for a fixed camera",
+            "turns round the scene; negative for the other way, 0 for a fixed camera "
+            "(default: one, or a swing across the sides that were photographed)",
             type=float,
-            default=1,
         ),
         Option(
             "ease",
@@ -82,6 +82,7 @@ VIDEO = Format(
         common.DISTANCE,
         common.TARGET,
         common.FOV,
+        common.VERTICAL,
         Option(
             "background", "a CSS colour (default: black)", type=_parse_background, metavar="COLOR"
         ),

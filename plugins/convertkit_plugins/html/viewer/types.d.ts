@@ -23,6 +23,8 @@ type Slots = [number, number];
 /** A view, in the terms of the command's flags: scene coordinates and degrees. */
 interface Viewpoint {
   up: string;
+  /** The direction that is up, for a scene that leans away from that axis. */
+  vertical: Vector | null;
   target: Vector;
   distance: number;
   azimuth: number;

@@ -3,7 +3,7 @@
 
 import { settings } from "../page.js";
 import { clamp, combine, minus } from "../vectors.js";
-import { anglesOf, axesOf, fittingDistance, focalLength, RADIANS, UP_AXES } from "./geometry.js";
+import { anglesOf, axesOf, fittingDistance, focalLength, RADIANS, verticalOf } from "./geometry.js";
 
 const ORBIT_DEGREES = 4 / RADIANS;
 const { subject } = settings;
@@ -39,6 +39,8 @@ function moveTo(changes) {
 /** Go to the first view, but for `changes`. @param {Partial<Viewpoint>} changes */
 export function startFrom(changes) {
   const { distance, ...rest } = { ...settings.view, ...changes };
+  // The scene's lean was measured from its own up axis, so it does not go with another.
+  if (rest.up !== settings.view.up && !changes.vertical) rest.vertical = null;
   fitted = !distance;
   update({ ...rest, distance: distance ?? subject.radius });
 }
@@ -75,7 +77,7 @@ export function turn(dx, dy) {
   const degrees = view.navigation === "orbit" ? ORBIT_DEGREES : -windowAngle() / RADIANS;
   const azimuth = view.azimuth - degrees * dx;
   const elevation = clamp(view.elevation + degrees * dy, -90, 90);
-  const { forward } = axesOf({ up: view.up, azimuth, elevation });
+  const { forward } = axesOf({ ...view, azimuth, elevation });
   const ahead = combine([cameraPose().eye, forward], 1, view.distance);
   moveTo({ azimuth, elevation, target: view.navigation === "orbit" ? view.target : ahead });
 }
@@ -96,14 +98,14 @@ export function zoom(factor) {
 /** Move right, up and forward for some seconds each. Walking stays level. @param {Vector} seconds */
 export function travel(seconds) {
   const { right, forward } = axesOf(view.navigation === "walk" ? { ...view, elevation: 0 } : view);
-  const step = combine([right, UP_AXES[view.up], forward], ...seconds);
+  const step = combine([right, verticalOf(view), forward], ...seconds);
   moveTo({ target: combine([view.target, step], 1, pace()) });
 }
 
 /** Turn towards a point of the scene, and circle it from now on. @param {Vector} target */
 export function setPivot(target) {
   const ray = minus(target, cameraPose().eye);
-  moveTo({ target, distance: Math.hypot(...ray), ...anglesOf(view.up, ray), navigation: "orbit" });
+  moveTo({ target, distance: Math.hypot(...ray), ...anglesOf(view, ray), navigation: "orbit" });
 }
 
 addEventListener("resize", () => update({}));

@@ -18,12 +18,20 @@ export const UP_AXES = {
   "-z": [0, 0, -1],
 };
 
-/** The axes of the camera. @param {Pick<Viewpoint, "up" | "azimuth" | "elevation">} view */
-export function axesOf({ up, azimuth, elevation }) {
+/** @param {Vector} vector */
+const unit = (vector) => vector.map((value) => value / Math.hypot(...vector));
+
+/** @param {Viewpoint} view */
+export const verticalOf = ({ up, vertical }) => unit(vertical ?? UP_AXES[up]);
+
+/** The axes of the camera. @param {Viewpoint} view */
+export function axesOf(view) {
   const { sin, cos } = Math;
-  const [turn, lift] = [azimuth * RADIANS, elevation * RADIANS];
-  const above = UP_AXES[up];
-  const front = [0, -above[2], above[0] + above[1]];
+  const [turn, lift] = [view.azimuth * RADIANS, view.elevation * RADIANS];
+  const above = verticalOf(view);
+  const [x, y, z] = Object.values(UP_AXES).sort((a, b) => dot(b, above) - dot(a, above))[0];
+  const side = [0, -z, x + y];
+  const front = unit(combine([side, above], 1, -dot(side, above)));
   const ahead = combine([front, cross(above, front)], -cos(turn), -sin(turn));
   return {
     right: cross(ahead, above),
@@ -32,9 +40,9 @@ export function axesOf({ up, azimuth, elevation }) {
   };
 }
 
-/** The azimuth and elevation of a camera that looks along `ray`. @param {string} up @param {Vector} ray */
-export function anglesOf(up, ray) {
-  const { right, down, forward } = axesOf({ up, azimuth: 0, elevation: 0 });
+/** The azimuth and elevation of a camera that looks along `ray`. @param {Viewpoint} view @param {Vector} ray */
+export function anglesOf(view, ray) {
+  const { right, down, forward } = axesOf({ ...view, azimuth: 0, elevation: 0 });
   const [x, y, z] = [dot(ray, right), dot(ray, down), dot(ray, forward)];
   return {
     azimuth: Math.atan2(-x, z) / RADIANS,

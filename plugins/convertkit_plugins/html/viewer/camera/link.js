@@ -20,6 +20,7 @@ function viewEntries() {
   const rounded = (value, digits) => String(Number(value.toFixed(digits)));
   return {
     up: view.up,
+    ...(view.vertical && { vertical: view.vertical.join() }),
     target: view.target.map((value) => rounded(value, decimals)).join(),
     distance: rounded(view.distance, decimals),
     azimuth: rounded(view.azimuth, 2),
@@ -50,6 +51,9 @@ function linkedView() {
   /** @type {Partial<Viewpoint>} */
   const found = {};
   if (Object.hasOwn(UP_AXES, up)) found.up = up;
+  const vertical = numbers("vertical");
+  const length = Math.hypot(...vertical);
+  if (vertical.length === 3 && length > 0 && length < Infinity) found.vertical = vertical;
   if (target.length === 3 && target.every(Number.isFinite)) found.target = target;
   if (distance > 0 && distance < settings.subject.radius * 1e9) found.distance = distance;
   if (fov >= 1 && fov <= 160) found.fov = fov;
