@@ -44,6 +44,9 @@ class LocalOutput(Output):
         path = (self._base / relative).absolute()
         settle([*reversed(path.parents), path])
 
+    def _is_taken(self, relative: PurePosixPath) -> bool:
+        return os.path.lexists(self._path(relative))
+
     def _may_own(self, relative: PurePosixPath) -> bool:
         """A folder that is a link may lead to the user's originals, which no output owns."""
         path = self._path(relative)

@@ -61,6 +61,10 @@ class Output(ABC):
     def _settle(self, relative: PurePosixPath) -> None:  # noqa: B027 (a stream has no folder)
         """Wait for, or clear up after, another run's swap in a folder on the way to this path."""
 
+    def _is_taken(self, relative: PurePosixPath) -> bool:
+        """Whether anything has this name, even a link that leads nowhere."""
+        return self.exists(relative)
+
     def _may_own(self, relative: PurePosixPath) -> bool:
         return True
 
@@ -158,7 +162,7 @@ class Output(ABC):
         self._ownership.claim(relative)
 
     def remove(self, relative: PurePosixPath, *, index: bool) -> None:
-        if self.exists(relative) and self._may_own(relative):
+        if self._is_taken(relative) and self._may_own(relative):
             self.claim(relative)
             self._stale[relative] = index
 

@@ -74,3 +74,12 @@ def test_an_index_that_is_a_link_leaves_the_scene_that_it_points_to_whole(tmp_pa
     convertkit.write(random_cloud(30), tmp_path / "a.gltf", force=True)
     assert contents(tmp_path / "kept") == before
     assert len(convertkit.read(tmp_path / "a.gltf")) == 30
+
+
+def test_an_old_link_whose_original_has_moved_is_removed_too(tmp_path):
+    (tmp_path / "index").write_text("photo.jpg")
+    link(tmp_path / "photo.jpg", "moved.jpg")
+    with open_output(tmp_path / "index", force=True) as output:
+        output.sink.replaces(lambda old: old.text().split())
+        output.deliver(b"new")
+    assert [path.name for path in tmp_path.iterdir()] == ["index"]
