@@ -43,7 +43,7 @@ def keep_most_important(splats: Model, budget: Budget, context: Context) -> Mode
         # Imported late, so that --decimate, which shares `parse`, does not load the renderer.
         from convertkit_plugins.edits.pruning import survivors
 
-        return choose(splats, lambda cloud: survivors(cloud, budget(len(cloud))), context)
+        return choose(splats, lambda cloud: survivors(cloud, budget(len(cloud)), context), context)
 
     # Rendering every frame many times would take too long, so a moving scene goes by prominence.
     if isinstance(splats, CloudSequence):
