@@ -11,10 +11,11 @@ from convertkit.errors import UnsupportedError, UsageError
 from convertkit.limits import Limits
 from convertkit.model import GaussianCloud, Model
 from convertkit.model.kinds import behaviour_of
-from convertkit.pipeline.bridges import as_cloud
+from convertkit.pipeline.bridges import as_cloud, with_motion
 from convertkit.pipeline.context import running
 from convertkit.pipeline.inputs import Input, Inputs
 from convertkit.pipeline.values import as_text
+from convertkit.plugin import Capabilities
 from convertkit.rendering import Orbit, Picture, Renderer, View, drawing_seconds
 from convertkit.rendering import options as view_options
 from convertkit.rendering.options import BLACK, Color, parse_color, parse_size
@@ -55,7 +56,8 @@ def render(
         raise UsageError(f"size {size!r}, background {background!r}: {error}") from error
     with running(options, limits=limits, threads=threads) as scope:
         model = Inputs.open(source, format, frame, scope).model((), scope)
-        cloud = as_cloud(model, scope, pictured=True)
+        scope = scope.for_outputs(Capabilities())  # A picture keeps no columns of motion.
+        cloud = as_cloud(with_motion(model, ("cloud",), scope), scope, pictured=True)
         if view is None:
             view = Orbit.of(cloud, pixels, scope.settings.of_shared(view_options.VIEW)).view()
         elif size is not None:

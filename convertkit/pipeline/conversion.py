@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from convertkit.model import Model
 from convertkit.model.tally import summarize
-from convertkit.pipeline.bridges import bridge
+from convertkit.pipeline.bridges import bridge, with_motion
 from convertkit.pipeline.delivery import Staged, stage
 from convertkit.pipeline.destination import Destination, choose_destinations, wanted_kinds
 from convertkit.pipeline.edits import apply_steps, limit_sh
@@ -18,6 +18,7 @@ from convertkit.pipeline.writing import load_writer, refuse_losses
 from convertkit.plugin.guard import naming
 from convertkit.report import Report
 from convertkit.storage.output import commit_together
+from convertkit.storage.watching import watching
 
 
 def run(request: Request, inputs: Inputs, scope: Scope) -> Report:
@@ -37,6 +38,7 @@ def run(request: Request, inputs: Inputs, scope: Scope) -> Report:
 
         # Detect the format of each input, read it, and apply its own edits.
         model, report.input = inputs.read(wanted, scope)
+        refuse_if_replaced = watching(inputs.sources)
 
         # Apply the edits that are for all the inputs.
         model = apply_steps(model, request.steps, wanted, scope)
@@ -50,6 +52,7 @@ def run(request: Request, inputs: Inputs, scope: Scope) -> Report:
             _deliver(model, each, request)
 
         # Commit.
+        refuse_if_replaced()
         scope.settings.refuse_unused()
         commit_together([each.output for each in destinations])
 
@@ -65,6 +68,7 @@ def run(request: Request, inputs: Inputs, scope: Scope) -> Report:
 def _deliver(model: Model, destination: Destination, request: Request) -> None:
     """Leave one output complete and checked in its hidden folder."""
     output, format, report = destination.output, destination.format, destination.scope.report
+    model = with_motion(model, destination.kinds, destination.scope)
     will_verify = request.verify and bool(format.reader)
     if request.verify and not will_verify:
         report.add("warning", "verify", f"{format.name} cannot be read back to verify")

@@ -101,3 +101,15 @@ def test_a_report_replaces_no_part_of_the_output(trained, cli, tmp_path):
     )
     assert result.status == 2
     assert convertkit.read(tmp_path / "f/frames.json").fps == 2
+
+
+def test_a_still_output_shows_one_instant_whatever_goes_with_it(trained, tmp_path):
+    convertkit.convert(trained, alone := tmp_path / "alone.splat")
+    convertkit.convert(trained, tmp_path / "a.ply", also=tmp_path / "beside.splat")
+    convertkit.write(convertkit.read(trained), tmp_path / "python.splat")
+    for name in ("beside.splat", "python.splat"):
+        assert (tmp_path / name).read_bytes() == alone.read_bytes()
+    middle = convertkit.read(alone)
+    assert convertkit.render(trained, size=(8, 8)) == pytest.approx(
+        convertkit.render(middle, size=(8, 8)), abs=4
+    )

@@ -1,5 +1,5 @@
 """Turns one kind of model into another. `routes` has the table, and each other module a bridge."""
 
-from convertkit.pipeline.bridges.routes import as_cloud, as_frames, bridge, pick_frame
+from convertkit.pipeline.bridges.routes import as_cloud, as_frames, bridge, pick_frame, with_motion
 
-__all__ = ["as_cloud", "as_frames", "bridge", "pick_frame"]
+__all__ = ["as_cloud", "as_frames", "bridge", "pick_frame", "with_motion"]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from convertkit.errors import UnsupportedError
 from convertkit.model import CloudSequence, GaussianCloud, Model
+from convertkit.model.cloud.trainer_columns import motion_layout
 from convertkit.model.kinds import behaviour_of
 from convertkit.pipeline.scope import Scope
 from convertkit.plugin import Context, Kind, Option
@@ -79,6 +80,19 @@ def _route(start: Kind, goals: tuple[Kind, ...], pictured: bool) -> list[Bridge]
     raise UnsupportedError(
         f"{behaviour_of(start).noun} cannot become {behaviour_of(goals[0]).noun}"
     )
+
+
+def with_motion(model: Model, kinds: tuple[Kind, ...], scope: Scope) -> Model:
+    """A 4D trainer's cloud as a moving scene, unless the output is to keep its motion as columns.
+
+    Taken as a still scene, it would show the splats of all times at once.
+    """
+    if not (isinstance(model, GaussianCloud) and motion_layout(model.extras)):
+        return model
+    keeps_columns = all(getattr(holds, "extra_columns", False) for holds in scope.output_holds)
+    if keeps_columns and "sequence" not in kinds:
+        return model
+    return bridge(model, ("temporal",), scope)
 
 
 def as_cloud(model: Model, scope: Scope, *, pictured: bool = False) -> GaussianCloud:
