@@ -136,10 +136,13 @@ def option_flag(option: Option, format: Format | None = None) -> str:
     name = (format.option_key(option) if format else option.shared_key).replace("_", "-")
     if option.type is bool:
         return f"--{name}" + f", --no-{name}" * (option.default is not False)
-    return f"--{name} {option_metavar(option)}"
+    value = option_metavar(option)
+    return f"--{name} [{value}]" if option.bare else f"--{name} {value}"
 
 
 def option_help(option: Option) -> str:
+    if option.bare:
+        return f"{option.help} (without a value: {option.bare})"
     shown = option.default is not None and option.type is not bool
     return f"{option.help} (default: {option.default})" if shown else option.help
 
@@ -152,7 +155,8 @@ def option_metavar(option: Option) -> str:
 
 def _option_action(option: Option) -> dict[str, Any]:
     if option.type is not bool:
-        return {"metavar": option_metavar(option)}
+        bare = {"nargs": "?", "const": option.bare} if option.bare else {}
+        return {"metavar": option_metavar(option), **bare}
     action = "store_true" if option.default is False else argparse.BooleanOptionalAction
     return {"action": action, "default": None}
 

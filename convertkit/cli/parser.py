@@ -34,18 +34,18 @@ class Parser(argparse.ArgumentParser):
 
     def parse_command_line(self, words: list[str]) -> argparse.Namespace:
         """The arguments. `paths_before_edit` has the number of paths that precede each edit."""
-        words = list(self._with_numbers_filled_in(words))
+        words = list(self._with_values_filled_in(words))
         arguments, unknown = self.parse_known_intermixed_args(words)
         if unknown:
             self.error(self._unknown(unknown))
         arguments.paths_before_edit = list(self._paths_before_edits(words))
         return arguments
 
-    def _with_numbers_filled_in(self, words: list[str]) -> Iterator[str]:
-        """A flag whose number may be left out must not take the file name that follows it."""
+    def _with_values_filled_in(self, words: list[str]) -> Iterator[str]:
+        """A flag whose value may be left out must not take the file name that follows it."""
         for word, following in zip(words, [*words[1:], ""], strict=False):
             action = self._option_string_actions.get(word)
-            is_bare = action and action.nargs == "?" and not _is_number(following)
+            is_bare = action and action.nargs == "?" and not _is_value(following, action)
             yield f"{word}={action.const}" if action and is_bare else word
 
     def _paths_before_edits(self, words: list[str]) -> Iterator[int]:
@@ -72,11 +72,12 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see `{self.prog} --help`)")
 
 
-def _is_number(word: str) -> bool:
+def _is_value(word: str, action: argparse.Action) -> bool:
+    """Whether it is one of the flag's choices, or numbers with commas between them."""
     try:
-        float(word)
+        [float(part) for part in word.split(",")]
     except ValueError:
-        return False
+        return word.lower() in str(action.metavar).split("|")
     return True
 
 

@@ -13,6 +13,7 @@ from convertkit.model.cloud import without_invalid
 from convertkit.pipeline.bridges import bridge
 from convertkit.pipeline.devices import Devices
 from convertkit.pipeline.ordering import Ordering
+from convertkit.pipeline.placing import as_described
 from convertkit.pipeline.reading import inspect, read_model
 from convertkit.pipeline.scope import Scope
 from convertkit.pipeline.settings import Settings
@@ -67,6 +68,9 @@ class PluginContext(Context):
         if not isinstance(source, Model):
             source, _ = read_model(self.open(source), format, wanted, scope)
         return bridge(source, wanted, scope) if wanted else source
+
+    def read_input(self, location: Location) -> Model:
+        return as_described(self.read(location), self._scope.space_context())
 
     def inspect(self, source: Location, format: str | None = None) -> dict[str, Any]:
         return inspect(self.open(source), format, self._scope)

@@ -44,7 +44,7 @@ def checked_options(options: Mapping[str, Any], registry: Registry) -> dict[str,
     return {
         key: _checked(key, registry.options[key], value)
         for key, value in options.items()
-        if value is not None
+        if value is not None and not (value is False and registry.options[key].bare)
     }
 
 
@@ -53,7 +53,7 @@ def _checked(key: str, option: Option, given: Any) -> Any:
         if given not in (True, False):
             raise UsageError(f"{flag(key)} must be True or False, not {given!r}")
         return bool(given)
-    text = as_text(given)
+    text = option.bare if given is True and option.bare else as_text(given)
     typed = f"{flag(key)} {without_secrets(text)}"
     with guarded(f"the parser of {flag(key)}", None):
         try:

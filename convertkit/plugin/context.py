@@ -59,6 +59,10 @@ class Context(ABC):
         """Read an embedded or accompanying file, or take a model, and bridge it to any `kind`."""
 
     @abstractmethod
+    def read_input(self, location: Location) -> Model:
+        """A scene that the user names, with `--up` and `--crs` applied as to an input."""
+
+    @abstractmethod
     def inspect(self, source: Location, format: str | None = None) -> dict[str, Any]:
         """The facts that `info` gives of an accompanying file, from its header where possible."""
 

@@ -35,6 +35,8 @@ class Option:
     maximum: float | None = field(default=None, kw_only=True)
     metavar: str | None = field(default=None, kw_only=True)
     """What stands for the value in `--help`, such as "X,Y,Z"."""
+    bare: str | None = field(default=None, kw_only=True)
+    """Lets the value be left out: this text then stands for it, as it does for True."""
     shared: bool = field(default=False, kw_only=True)
     """Makes the flag `--NAME`, with no prefix. Every format with an equal record gets its value."""
     shared_as: str | None = field(default=None, kw_only=True)
