@@ -26,6 +26,7 @@ _BEHAVIOURS: dict[Kind, str] = {
     "cameras": "convertkit.model.cameras.behaviour:CameraBehaviour",
     "tiles": "convertkit.model.tiles.behaviour:TilesBehaviour",
     "temporal": "convertkit.model.temporal.behaviour:TemporalBehaviour",
+    "surface": "convertkit.model.surface.behaviour:SurfaceBehaviour",
 }
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-Kind: TypeAlias = Literal["cloud", "sequence", "cameras", "tiles", "temporal"]
+Kind: TypeAlias = Literal["cloud", "sequence", "cameras", "tiles", "temporal", "surface"]
 RenderMode: TypeAlias = Literal["plain", "antialiased", "2dgs"]
 
 USUAL_UP = "-y"
