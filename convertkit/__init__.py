@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from convertkit.model.cloud import GaussianCloud
     from convertkit.model.sequence import CloudSequence
     from convertkit.model.space import Place, Space
+    from convertkit.model.surface import Surface
     from convertkit.model.temporal import TemporalCloud
     from convertkit.model.tiles import TiledScene
 
@@ -60,6 +61,7 @@ __all__ = [
     "Points",
     "Report",
     "Space",
+    "Surface",
     "TemporalCloud",
     "TiledScene",
     "UnsupportedError",
@@ -96,6 +98,7 @@ if not TYPE_CHECKING:
             "convertkit.model.cloud": "GaussianCloud",
             "convertkit.model.sequence": "CloudSequence",
             "convertkit.model.space": "Place Space",
+            "convertkit.model.surface": "Surface",
             "convertkit.model.temporal": "TemporalCloud",
             "convertkit.model.tiles": "TiledScene",
         },

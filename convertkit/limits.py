@@ -15,6 +15,7 @@ class Limits:
 
     splats: int = _limit(500_000_000, "splats or points in one scene")
     frames: int = _limit(1_000_000, "frames in one sequence")
+    voxels: int = _limit(2_000_000_000, "voxels in a surface or in collision data")
     header_bytes: int = _limit(16 << 20, "bytes of header or metadata")
     text_bytes: int = _limit(2 << 30, "bytes in a JSON or XML file")
     nesting: int = _limit(128, "levels of JSON or XML nesting")

@@ -48,6 +48,8 @@ def errors_table(errors: Mapping[str, Deviation]) -> str:
 def contents(facts: Mapping[str, Any]) -> str:
     if facts["kind"] == "cameras":
         return f"{facts.get('images', 0):,} images, {facts.get('points', 0):,} points"
+    if facts["kind"] == "surface":
+        return f"a surface of {facts['triangles']:,} triangles"
     frames = f"{facts['frames']:,} frames of " if "frames" in facts else ""
     return f"{frames}{facts['count']:,} splats, SH {facts['sh_degree']}"
 

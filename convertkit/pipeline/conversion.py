@@ -42,7 +42,7 @@ def run(request: Request, inputs: Inputs, scope: Scope) -> Report:
 
         # Apply the edits that are for all the inputs.
         model = apply_steps(model, request.steps, wanted, scope)
-        if any(each.format.reader for each in destinations):  # A picture or a page has no place.
+        if not all(each.format.is_picture for each in destinations):  # A picture has no place.
             model = at_given_place(model, scope.space_context())
         if request.sh_degree is not None:
             model = limit_sh(model, request.sh_degree, report)
@@ -75,7 +75,7 @@ def _deliver(model: Model, destination: Destination, request: Request) -> None:
 
     def write(model: Model, scope: Scope) -> Staged:
         with naming(output.name):
-            model = bridge(model, destination.kinds, scope, pictured=not format.reader)
+            model = bridge(model, destination.kinds, scope, pictured=format.is_picture)
         model = destination.prepared(model, scope)
         # A search must see its trials through, so their losses are judged only at the end.
         stop_early = request.strict and not destination.goal

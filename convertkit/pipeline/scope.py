@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from convertkit.limits import Limits
@@ -35,6 +35,8 @@ class Scope:
     """The class of contexts. A context runs the steps, so the steps cannot import it."""
     output_holds: tuple[Holdings, ...] = ()
     """What each output that this work is for can hold."""
+    crossings: dict[Any, Any] = field(default_factory=dict)
+    """What the costly bridges have made, so that the outputs of one call share it."""
 
     def context(self, options: Options | None = None, **particulars: Any) -> Context:
         """For one call of one plugin. `particulars` are further fields of `PluginContext`."""

@@ -129,6 +129,11 @@ class Format:
     def written_kinds(self) -> tuple[Kind, ...]:
         return (self.kind, *self.also_writes)
 
+    @property
+    def is_picture(self) -> bool:
+        """Whether an output only shows the scene, as a page does, and is no copy of it."""
+        return not self.reader and self.kind != "surface"
+
     def capabilities(self, options: Mapping[str, Any]) -> Any:
         """The `Capabilities`, or for cameras the `CameraCapabilities`, under these options."""
         return self.holds(options) if callable(self.holds) else self.holds
