@@ -31,10 +31,10 @@ def convertkit_formats() -> list[Format]:
 def convertkit_operations() -> list[Operation]:
     return [
         Operation(
-            name="saturation",
-            metavar="FACTOR",
-            summary="scale the colourfulness, SH included; 0 is grey",
-            parse="convertkit_tsv.saturation:parse",
-            apply="convertkit_tsv.saturation:apply",
+            name="sepia",
+            metavar="AMOUNT",
+            summary="tone the colours brown, SH included; 1 is fully",
+            parse="convertkit_tsv.sepia:parse",
+            apply="convertkit_tsv.sepia:apply",
         )
     ]

@@ -19,9 +19,10 @@ class TestShortTsv(CloudConformance):
     )
 
 
-def test_no_saturation_is_grey_from_every_side():
+def test_full_sepia_is_brown_from_every_side():
     cloud = random_cloud()
-    grey = convertkit.edit(cloud, ("saturation", 0))
-    direction = [0.6, 0, 0.8]
-    luma = cloud.colors_along(direction) @ [0.2126, 0.7152, 0.0722]
-    np.testing.assert_allclose(grey.colors_along(direction).T, [luma] * 3, atol=1e-6)
+    toned = convertkit.edit(cloud, ("sepia", 1))
+    for direction in ([0.6, 0, 0.8], [0, -1, 0]):
+        luma = cloud.colors_along(direction) @ [0.2126, 0.7152, 0.0722]
+        brown = np.outer(luma, [1.15, 1, 0.75])
+        np.testing.assert_allclose(toned.colors_along(direction), brown, atol=1e-6)
