@@ -68,6 +68,16 @@ class Similarity:
         return bool(np.linalg.det(self.orthogonal) < 0)
 
     @property
+    def degrees(self) -> tuple[float, float, float]:
+        """The angles from which `from_degrees` makes this rotation."""
+        matrix = self.orthogonal
+        x, z = math.atan2(matrix[2, 1], matrix[2, 2]), math.atan2(matrix[1, 0], matrix[0, 0])
+        y = math.atan2(-matrix[2, 0], math.hypot(matrix[0, 0], matrix[1, 0]))
+        if abs(matrix[2, 0]) > 1 - 1e-12:  # At ±90° about y, the turns about x and z are the same.
+            x, z = math.atan2(-matrix[1, 2], matrix[1, 1]), 0
+        return math.degrees(x), math.degrees(y), math.degrees(z)
+
+    @property
     def matrix(self) -> NDArray[np.float64]:
         """(4, 4)."""
         top = np.column_stack([self.scale * self.orthogonal, self.translation])

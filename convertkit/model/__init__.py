@@ -10,11 +10,14 @@ if TYPE_CHECKING:
     from convertkit.model.cloud import GaussianCloud
     from convertkit.model.kinds import (
         change_coordinates,
+        in_space,
         map_clouds,
         middle_of,
         stand_in,
         transform,
+        transform_far,
     )
+    from convertkit.model.pivot import pivot_of
     from convertkit.model.sequence import CloudSequence
     from convertkit.model.siting import on_the_globe
     from convertkit.model.space import Place, Space
@@ -25,7 +28,9 @@ else:
         {
             "convertkit.model.cameras": "CameraSet",
             "convertkit.model.cloud": "GaussianCloud",
-            "convertkit.model.kinds": "change_coordinates map_clouds middle_of stand_in transform",
+            "convertkit.model.kinds": "change_coordinates in_space map_clouds middle_of stand_in "
+            "transform transform_far",
+            "convertkit.model.pivot": "pivot_of",
             "convertkit.model.siting": "on_the_globe",
             "convertkit.model.sequence": "CloudSequence",
             "convertkit.model.space": "Place Space",
@@ -41,10 +46,13 @@ __all__ = [
     "Place",
     "Space",
     "change_coordinates",
+    "in_space",
     "map_clouds",
     "middle_of",
     "on_the_globe",
+    "pivot_of",
     "stand_in",
     "transform",
+    "transform_far",
     "up_axis",
 ]

@@ -45,6 +45,12 @@ def transform(model: M, similarity: Similarity, report: Report) -> M:
     return moved
 
 
+def transform_far(model: M, similarity: Similarity, report: Report) -> M:
+    """Like `transform`, but a move to map coordinates goes into the float64 origin."""
+    moved: M = behaviour_of(model.kind).transform_far(model, similarity, report)
+    return moved
+
+
 def change_coordinates(model: M, similarity: Similarity, report: Report) -> M:
     """The same scene in other coordinates: it stays upright, and where it is on the Earth."""
     return transform(model, similarity, report).map_space(lambda space: space.following(similarity))

@@ -6,15 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.maths import Similarity, earth, median_of, quaternions
-from convertkit.model import Model, change_coordinates, middle_of, stand_in, up_axis
+from convertkit.model import Model, change_coordinates, pivot_of, stand_in, up_axis
 from convertkit.model import transform as transform_model
 from convertkit.plugin import Context
 from convertkit_plugins.edits.ground import NoGroundError, find_ground
 from convertkit_plugins.edits.marks import unmarked
 from convertkit_plugins.edits.numbers import parse_numbers
-
-_MAP_COORDINATES = 100_000
-"""A scene this far from zero is taken to be in the coordinates of a map, such as UTM."""
 
 
 def parse_translate(text: str) -> Similarity:
@@ -104,23 +101,8 @@ def level_ground(model: Model, _value: None, context: Context) -> Model:
 
 
 def _pivot(model: Model, context: Context) -> NDArray[np.float64]:
-    """The user's, else the scene's own origin. A turn about a map's zero would fling it away."""
-    if given := context.options["pivot"]:
-        return np.array(given)
-    space = model.space
-    if space.place and space.place.site:
-        pivot = np.array(space.place.anchor)
-    elif any(space.origin):
-        pivot = np.array(space.origin)
-    else:
-        middle = np.round(middle_of(model))
-        pivot = middle if np.abs(middle).max() > _MAP_COORDINATES else np.zeros(3)
-    if pivot.any():
-        message = (
-            "the scene is turned and scaled about its own origin, as by --pivot {!r},{!r},{!r}"
-        )
-        context.report.add("info", "pivot", message.format(*pivot.tolist()))
-    return pivot
+    given = context.options["pivot"]
+    return np.array(given) if given else pivot_of(model, context.report)
 
 
 def _moved(model: Model, similarity: Similarity, context: Context) -> Model:
@@ -142,12 +124,4 @@ def _degrees_that_turn(source: NDArray[np.float64], target: NDArray[np.float64])
     turn = np.append(1 + source @ target, np.cross(source, target))
     if turn[0] < 1e-9:  # Upside down: half a turn about any axis across `target` will do.
         turn = np.append(0, np.roll(target, 1))
-    matrix = quaternions.to_matrices(turn)
-    radians = (
-        math.atan2(matrix[2, 1], matrix[2, 2]),
-        math.atan2(-matrix[2, 0], math.hypot(matrix[0, 0], matrix[1, 0])),
-        math.atan2(matrix[1, 0], matrix[0, 0]),
-    )
-    if abs(matrix[2, 0]) > 1 - 1e-12:  # At ±90° about y, the turns about x and z are the same.
-        radians = math.atan2(-matrix[1, 2], matrix[1, 1]), radians[1], 0
-    return [round(math.degrees(each), 3) + 0.0 for each in radians]
+    return [round(each, 3) + 0.0 for each in Similarity(quaternions.to_matrices(turn)).degrees]
