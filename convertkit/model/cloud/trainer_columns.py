@@ -123,6 +123,14 @@ def transformed_columns(
     return {**columns, **changed}
 
 
+def recolored_columns(columns: Columns, mixing: Floats) -> Columns:
+    """The extra columns after a (3, 3) matrix on RGB, which any waves of colour must follow."""
+    if not (names := numbered(columns, WAVE, math.prod(WAVE_SHAPE))):
+        return columns
+    waves = mixing @ stacked(columns, names, *WAVE_SHAPE)
+    return {**columns, **dict(zip(names, waves.reshape(len(waves), len(names)).T, strict=True))}
+
+
 def with_filter_applied(cloud: GaussianCloud) -> GaussianCloud:
     """The splats as Mip-Splatting draws them: σ′² = σ² + f², and α′ = α·∏ σ / σ′."""
     log_scales, logits = allocate(cloud.log_scales.shape), allocate(len(cloud))

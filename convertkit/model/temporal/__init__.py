@@ -5,6 +5,7 @@ from convertkit.model.cloud.trainer_columns import (
     TRAINED,
     fit_trainer_columns,
     motion_layout,
+    recolored_columns,
     with_filter_applied,
 )
 from convertkit.model.temporal.columns import (
@@ -23,6 +24,7 @@ __all__ = [
     "fit_trainer_columns",
     "from_motion_columns",
     "motion_layout",
+    "recolored_columns",
     "staying_inside",
     "time_range",
     "with_filter_applied",
