@@ -101,6 +101,11 @@ class Format:
     """
     headerless: bool = False
     """Its files have no signature to sniff, so one that begins as gzip or ZIP does is unpacked."""
+    work_in_progress: bool = False
+    """A trainer or an editor saves it beside its exports, or other programs use its suffix.
+
+    So a batch takes it only if `--from` names it, and any other scene in an archive comes first.
+    """
     holds: Holdings | Callable[[Mapping[str, Any]], Holdings] = Capabilities()  # noqa: RUF009
     """What a file can hold. Give a function of the options if, say, the version decides it."""
     holds_as: str | None = None

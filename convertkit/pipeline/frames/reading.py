@@ -52,7 +52,9 @@ def _numbered_like(name: str) -> Callable[[str], object]:
 
 def _listed_frames(folder: Source, frame_format: str | None, scope: Scope) -> list[str]:
     stills = [
-        each for each in scope.registry.formats.values() if each.reader and each.kind == "cloud"
+        each
+        for each in scope.registry.formats.values()
+        if each.reader and each.kind == "cloud" and not each.work_in_progress
     ]
     names = [name for name in folder.names() if not name.startswith(".")]
     if not isinstance(folder, GlobSource):
