@@ -163,7 +163,6 @@ def _enlist(
     reads("f4", 1),
     BOOL,
     INT,
-    INT,
     writes("f4", 3),
     writes("u2", 2),
     writes("u2", 2),
@@ -174,21 +173,20 @@ def project(
     camera: Floats,
     wrapped: bool,
     first: int,
-    end: int,
     footprints: Floats,
     in_rows: NDArray[np.uint16],
     in_columns: NDArray[np.uint16],
 ) -> None:
-    """Fill the footprints of some blocks, and say which rows and columns of tiles they reach.
+    """Fill the footprints from the block `first` on, and say which tiles they reach.
 
     `in_rows` and `in_columns` have a bit for each splat, and start as zeros. If `wrapped`, these
-    are the second copies that an equirect view needs, which come after all the first ones.
+    are the second copies that an equirect view needs.
     """
     basis, out = np.empty(24 * 16, np.float32), np.empty(16 * 16, np.float32)
     terms, eye = (table.shape[1] - SH_REST) // 3, axes_of(camera)
     lens, mode, blur = camera[lenses.LENS], camera[lenses.MODE], camera[lenses.BLUR]
-    for block in range(first, end):
-        at, slot = 16 * table.shape[1] * block, block + wrapped * len(table)
+    for block in range(len(table)):
+        at, slot = 16 * table.shape[1] * block, first + block
         for row in range(SH_REST):
             prefetch(table, at + 16 * (2 * table.shape[1] + row))
         offset = offset_of(table, at, camera)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import astuple, replace
-from threading import Lock
+from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -17,17 +17,17 @@ from convertkit.maths import morton_order
 from convertkit.model import GaussianCloud
 from convertkit.rendering.cpu import chain, peeling, pixels
 from convertkit.rendering.cpu.lenses import camera_of
+from convertkit.rendering.cpu.projector import Projector
 from convertkit.rendering.cpu.refitting import Descent
 from convertkit.rendering.cpu.table import (
     BOOST,
     FIRST_ROW,
     Floats,
     lanes,
-    table_of,
     unpack,
     unpack_into,
 )
-from convertkit.rendering.cpu.tiles import Projected, Projector, Tile, tiles_of
+from convertkit.rendering.cpu.tiles import Projected, Tile, tiles_of
 from convertkit.rendering.fitting import (
     FIELDS,
     Adam,
@@ -50,54 +50,37 @@ _kept: WeakKeyDictionary[Target, dict[tuple[int, int], Floats]] = WeakKeyDiction
 
 class CpuScene(Scene):
     def __init__(self, cloud: GaussianCloud) -> None:
-        self.cloud, self._lock = cloud, Lock()
-        self._packed: Projector | None = None
-
-    @property
-    def _projector(self) -> Projector:
-        """Made on demand, since a refit works on a table of its own."""
-        with self._lock:
-            self._packed = self._packed or Projector(table_of(self.cloud))
-        return self._packed
+        self.cloud, self._projector = cloud, Projector(cloud)
 
     @contextmanager
     def projected(self, view: View) -> Iterator[Projected]:
-        with self._projector.through(camera_of(view, self.cloud)) as projected:
+        with self._projector.through([view]) as (projected,):
             yield projected
-
-    def _each_tile(self, view: View, work: Callable[[Projected, Tile], None]) -> None:
-        with self.projected(view) as projected:
-            list(thread_map(lambda tile: work(projected, tile), tiles_of(view.size)))
 
     def draw(self, view: View, *, depth: bool = False) -> Picture:
         shape = view.size[::-1]
         color, coverage = allocate((*shape, 3)), allocate(shape)
         depths = allocate(shape) if depth else None
 
-        def work(projected: Projected, tile: Tile) -> None:
+        def work(tile: Tile) -> None:
             pixels.to_floats(projected.paint(tile).state, color[tile], coverage[tile])
             if depths is not None:
                 state = projected.paint(tile, depths=True).state
                 pixels.to_floats(state, depths[tile][..., None], coverage[tile])
                 depths[tile] /= np.maximum(coverage[tile], 1e-30)
 
-        self._each_tile(view, work)
+        with self.projected(view) as projected:
+            list(thread_map(work, tiles_of(view.size)))
         return Picture(color, coverage, depths)
 
     def frames(
         self, views: Iterable[View], background: Color = BLACK
     ) -> Iterator[NDArray[np.uint8]]:
-        return (self._frame(view, np.array(background, np.float32)) for view in views)
-
-    def _frame(self, view: View, background: Floats) -> NDArray[np.uint8]:
-        frame = allocate(view.size[::-1], np.uint32)
-
-        def work(projected: Projected, tile: Tile) -> None:
-            state = projected.paint(tile).state
-            pixels.to_rgba(state, background, np.empty(16, np.uint32), frame[tile])
-
-        self._each_tile(view, work)
-        return frame.view(np.uint8).reshape(*frame.shape, 4)
+        rest, behind = iter(views), np.array(background, np.float32)
+        while some := list(islice(rest, self._projector.views_at_once)):
+            with self._projector.through(some) as projected:
+                for view, each in zip(some, projected, strict=True):
+                    yield _frame(each, view.size, behind)
 
     def weigh(self, views: Sequence[View | Target], *, coverage: float = 0) -> Weights:
         sums = self._no_sums()
@@ -106,7 +89,7 @@ class CpuScene(Scene):
         return Weights(*sums.reshape(-1, 16)[: len(self.cloud), : len(Weights._fields)].T.copy())
 
     def _no_sums(self) -> Floats:
-        return lanes(len(self._projector.table), 16)
+        return lanes(self._projector.blocks, 16)
 
     def _peel(
         self, aim: View | Target, find: Callable[..., Any], settings: Any, rows: int, sums: Floats
@@ -137,7 +120,7 @@ class CpuScene(Scene):
     def gradients(self, target: Target, loss: Loss, of: Collection[str] = FIELDS) -> Gradients:
         check_fit(self.cloud, [target.view])
         table, camera, sums = (
-            self._projector.table,
+            self._projector.table(),
             camera_of(target.view, self.cloud),
             self._no_sums(),
         )
@@ -182,7 +165,7 @@ class CpuScene(Scene):
             for name, rate in adam.rates.items()
         }
         moving = CpuScene(start[order])
-        table, sums = moving._projector.table, moving._no_sums()
+        table, sums = moving._projector.table(), moving._no_sums()
         ordered = {name: Tie(tie.table, tie.indices[order]) for name, tie in ties.items()}
         descent, losses = Descent(start, table, replace(adam, rates=rates), ordered), []
         with task("refitting", len(targets)) as advance:
@@ -196,6 +179,18 @@ class CpuScene(Scene):
         }
         tables = {name: tie.table for name, tie in ties.items()} | descent.tables()
         return Refitted(with_fitted(start, fitted), tables, np.array(losses))
+
+
+def _frame(projected: Projected, size: tuple[int, int], background: Floats) -> NDArray[np.uint8]:
+    frame = allocate(size[::-1], np.uint32)
+
+    def work(tile: Tile) -> None:
+        pixels.to_rgba(
+            projected.paint(tile).state, background, np.empty(16, np.uint32), frame[tile]
+        )
+
+    list(thread_map(work, tiles_of(size)))
+    return frame.view(np.uint8).reshape(*frame.shape, 4)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from convertkit.model import GaussianCloud
 from convertkit.rendering.fitting import FIELDS
-from convertkit.runtime import allocate, map_blocks
+from convertkit.runtime import allocate, blocks, map_blocks
 from convertkit.runtime.kernels import INT, kernel, reads, writes
 
 Floats: TypeAlias = NDArray[np.float32]
@@ -21,9 +21,12 @@ BOOST, POSITION, LOG_SCALE, ROTATION, LOGIT, SH_DC, SH_REST = 0, 1, 4, 7, 11, 12
 """The first row of each field. `BOOST` is log₂ of an opacity above 1, else 0 or `LEFT_OUT`."""
 FIRST_ROW = dict(zip(FIELDS, (POSITION, LOG_SCALE, ROTATION, LOGIT, SH_DC, SH_REST), strict=True))
 LEFT_OUT = -1000
+BLOCKS_IN_WORD = 4
+"""So many blocks have one 64-bit word in a set with a bit for each splat."""
 
 # Up to here an array is private memory, whose pages cost a tenth as much to touch as a file's.
 _MOST_PRIVATE_BYTES = 256 << 20
+_SPLATS_IN_CACHE = 8192
 
 
 def lanes(*shape: int, cleared: bool = True) -> Floats:
@@ -36,7 +39,8 @@ def lanes(*shape: int, cleared: bool = True) -> Floats:
 
 
 def block_count(splats: int) -> int:
-    return -(-splats // 16)
+    """It is above 0, and a multiple of `BLOCKS_IN_WORD`."""
+    return BLOCKS_IN_WORD * max(1, -(-splats // (16 * BLOCKS_IN_WORD)))
 
 
 @kernel(reads("f4", 3, strided=True), INT, writes("f4", 3))
@@ -81,18 +85,20 @@ def unpack(table: Floats, first_row: int, shape: tuple[int, ...]) -> Floats:
     return values
 
 
-def table_of(cloud: GaussianCloud) -> Floats:
-    table = lanes(block_count(len(cloud)), SH_REST + 3 * cloud.sh_rest.shape[2])
-    table[-1:, BOOST] = LEFT_OUT
+def new_table(cloud: GaussianCloud, count: int) -> Floats:
+    """`count` blocks for splats like the cloud's, not yet filled."""
+    return lanes(count, SH_REST + 3 * cloud.sh_rest.shape[2], cleared=False)
 
-    def fill(rows: slice) -> None:
-        part, blocks = cloud[rows], table[rows.start // 16 : block_count(rows.stop)]
+
+def fill_table(table: Floats, cloud: GaussianCloud) -> None:
+    """`table` has `block_count` blocks for the cloud."""
+    table[-BLOCKS_IN_WORD:] = 0
+    table[-BLOCKS_IN_WORD:, BOOST] = LEFT_OUT
+    for rows in blocks(len(cloud), _SPLATS_IN_CACHE):
+        part, some = cloud[rows], table[rows.start // 16 :]
         boost = np.zeros(len(part), np.float32)
         if part.linear_alphas is not None:
             boost = np.log2(np.fmax(part.linear_alphas, 1))
-        pack(np.where(part.valid(), boost, LEFT_OUT), BOOST, blocks)
+        pack(np.where(part.valid(), boost, LEFT_OUT), BOOST, some)
         for name, row in FIRST_ROW.items():
-            pack(getattr(part, name), row, blocks)
-
-    map_blocks(fill, len(cloud), size=8192)
-    return table
+            pack(getattr(part, name), row, some)

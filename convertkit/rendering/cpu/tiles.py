@@ -1,9 +1,8 @@
-"""One view of a table: projects it, then gathers, sorts and blends the footprints of each tile."""
+"""The footprints of one view: gathers, sorts and blends those of each tile."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +31,8 @@ from convertkit.rendering.cpu.projection import (
     Y,
     project,
 )
-from convertkit.rendering.cpu.table import Floats, lanes
-from convertkit.runtime import blocks, map_blocks
+from convertkit.rendering.cpu.table import BLOCKS_IN_WORD, Floats, lanes
+from convertkit.runtime import blocks
 from convertkit.runtime.kernels import INT, kernel, reads, writes
 from convertkit.runtime.lanes import (
     bit_count,
@@ -44,8 +43,6 @@ from convertkit.runtime.lanes import (
     prefetch,
     store,
 )
-
-_BLOCKS_AT_ONCE = 1024
 
 
 class Tile(NamedTuple):
@@ -77,12 +74,19 @@ class Painted(NamedTuple):
     """The number of each among all the view's footprints."""
 
 
-@kernel(reads("u8", 1), reads("u8", 1))
-def _count(in_row: NDArray[np.uint64], in_column: NDArray[np.uint64]) -> int:
-    count = 0
-    for word in range(len(in_row)):
-        count += bit_count(in_row[word] & in_column[word])
-    return count
+@kernel(reads("u8", 2), INT, INT, writes("i8", 2))
+def _count(bits: NDArray[np.uint64], first: int, end: int, counts: Integers) -> None:
+    """How many footprints each tile has in a range of words. `bits` has rows, then columns."""
+    for row in range(counts.shape[0]):
+        for column in range(counts.shape[1]):
+            in_row, in_column, count = (
+                bits[row, first:end],
+                bits[len(counts) + column, first:end],
+                0,
+            )
+            for word in range(len(in_row)):
+                count += bit_count(in_row[word] & in_column[word])
+            counts[row, column] = count
 
 
 @kernel(
@@ -144,26 +148,29 @@ def _gather(
 class Projected:
     """The footprints of one view, and a bit for each in every row and column of tiles."""
 
-    def __init__(self, table: Floats, camera: Floats, footprints: Floats) -> None:
-        self.discs = camera[lenses.MODE] == lenses.DISCS
-        self._footprints = footprints.reshape(-1)
-        rows = len(blocks(int(camera[lenses.HEIGHT]), TILE_HEIGHT))
-        columns = len(blocks(int(camera[lenses.WIDTH]), TILE_WIDTH))
-        bits = np.zeros((rows + columns, -(-len(footprints) // 4)), np.uint64)
-        self._in_rows, self._in_columns = bits[:rows], bits[rows:]
-        outputs = footprints, self._in_rows.view(np.uint16), self._in_columns.view(np.uint16)
+    def __init__(self, camera: Floats, footprints: Floats) -> None:
+        self.discs, self.camera = camera[lenses.MODE] == lenses.DISCS, camera
+        self.memory, self._footprints = footprints, footprints.reshape(-1)
+        rows = -(-int(camera[lenses.HEIGHT]) // TILE_HEIGHT)
+        columns = -(-int(camera[lenses.WIDTH]) // TILE_WIDTH)
+        self._bits = np.zeros((rows + columns, len(footprints) // BLOCKS_IN_WORD), np.uint64)
+        self._in_rows, self._in_columns = self._bits[:rows], self._bits[rows:]
+        self._counts, self._lock = np.zeros((rows, columns), np.int64), Lock()
 
-        def work(some: slice) -> None:
-            for wrapped in range(len(footprints) // len(table)):
-                project(table, camera, bool(wrapped), some.start, some.stop, *outputs)
-
-        map_blocks(work, len(table), size=_BLOCKS_AT_ONCE)
+    def take_in(self, table: Floats, first: int, wrapped: bool) -> None:
+        """Project part of a table into the footprints from the block `first` on."""
+        bits = self._in_rows.view(np.uint16), self._in_columns.view(np.uint16)
+        project(table, self.camera, wrapped, first, self.memory, *bits)
+        counts = np.empty_like(self._counts)
+        _count(self._bits, first // BLOCKS_IN_WORD, (first + len(table)) // BLOCKS_IN_WORD, counts)
+        with self._lock:
+            self._counts += counts
 
     def paint(self, tile: Tile, *, depths: bool = False) -> Painted:
         """With `depths`, each splat's depth takes the place of its red."""
         left, top = tile.columns.start, tile.rows.start
-        bits = self._in_rows[top // TILE_HEIGHT], self._in_columns[left // TILE_WIDTH]
-        count = _count(*bits)
+        row, column = top // TILE_HEIGHT, left // TILE_WIDTH
+        bits, count = (self._in_rows[row], self._in_columns[column]), self._counts.item(row, column)
         members, keys = np.empty(count, np.uint32), np.empty(count, np.int64)
         memory = lanes(4 * tile.cells + count, cleared=False)
         state, footprints = memory[count:].reshape(-1, 4, 16), memory[:count].reshape(-1)
@@ -186,21 +193,3 @@ class Projected:
         keys = found[:, DEPTH].view(np.int32).astype(np.int64) << 32 | visible
         order = keys.argsort()
         return footprints, keys[order], found[order, LEFT:].astype(np.uint16)
-
-
-class Projector:
-    """Projects one table. Each view reuses the memory of an earlier one, whose pages are ready."""
-
-    def __init__(self, table: Floats) -> None:
-        self.table = table
-        self._spare: dict[int, list[Floats]] = {1: [], 2: []}
-
-    @contextmanager
-    def through(self, camera: Floats) -> Iterator[Projected]:
-        copies = 2 if camera[lenses.LENS] == lenses.EQUIRECT else 1
-        try:
-            footprints = self._spare[copies].pop()
-        except IndexError:
-            footprints = lanes(copies * len(self.table), 16, cleared=False)
-        yield Projected(self.table, camera, footprints)
-        self._spare[copies].append(footprints)

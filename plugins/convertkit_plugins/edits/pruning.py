@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from convertkit import GaussianCloud
 from convertkit.detail import greatest, prominence
 from convertkit.plugin import Context
-from convertkit.rendering import CPU, Framing, Target, View, drawing_seconds, inside_views
+from convertkit.rendering import Framing, Target, View, drawing_seconds, inside_views
 from convertkit.runtime import task
 from convertkit_plugins.edits.selection import by_blocks
 
@@ -35,9 +35,7 @@ _COVERAGE = 0.25
 _MENDING = 0.7
 
 
-def survivors(
-    cloud: GaussianCloud, count: int, context: Context | None = None
-) -> NDArray[np.bool_]:
+def survivors(cloud: GaussianCloud, count: int, context: Context) -> NDArray[np.bool_]:
     """A mask of the `count` splats to keep."""
     unhidden = by_blocks(prominence)(cloud)
     if np.count_nonzero(unhidden) <= count:
@@ -50,7 +48,7 @@ def survivors(
     rounds = min(rounds, _MOST_ROUNDS, 2 + _SPLAT_ROUNDS // len(kept))
     pictures = rounds * _VIEWS
     seconds = drawing_seconds(len(kept), math.prod(_SIZE), draws=pictures, steps=pictures)
-    renderer = context.renderer(seconds) if context else CPU
+    renderer = context.renderer(seconds)
     whole, rng = renderer.load(flat), np.random.default_rng(0)
     scores = np.zeros(len(kept))
     with task("choosing splats", rounds) as advance:
