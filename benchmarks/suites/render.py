@@ -1,58 +1,69 @@
-"""The rasteriser beside the independent renderer, and an orbit video."""
+"""The CPU renderer: agreement with an independent one, video, refitting, and how they scale."""
 
-import time
-from collections.abc import Callable
-from functools import partial
+import sys
 from pathlib import Path
 
 import numpy as np
 
 import convertkit
-from benchmarks.bench import Bench, ours
-from convertkit.rendering.framing import Framing
-from convertkit.rendering.rasterizer import render
-from convertkit.rendering.view import View
+from benchmarks.bench import Bench, Result, ours
+from convertkit.rendering import CPU, View
 from tests.support import outside
 
-_LEAST_RATES = {"skull.ply": 5, "robot-1m.ply": 1}
-_ORBIT_FRAMES = 180
+_FRAMES, _FEW_FRAMES, _FPS = 180, 30, 30
+_STEPS = 400
+_REFIT = """
+import sys, convertkit
+from convertkit.rendering import CPU, FIELDS, Adam, Loss, Target, View
+cloud, cameras, steps = *map(convertkit.read, sys.argv[1:3]), int(sys.argv[3])
+whole, count = CPU.load(cloud), len(cameras.images)
+targets = [Target(View.of_image(cameras, index), whole, keep=True) for index in range(count)]
+rates = dict(zip(FIELDS, (1e-4, 0.015, 0.004, 0.05, 0.01, 0.0005)))
+spoilt = CPU.load(cloud.replace(sh_dc=cloud.sh_dc + 0.1))
+losses = spoilt.refit((targets * steps)[:steps], Loss(), Adam(rates=rates)).losses
+assert losses[-count:].sum() < losses[:count].sum() / 2
+"""
 
 
 def run(bench: Bench) -> None:
-    for path in bench.plys(*_LEAST_RATES):
-        print(f"\n{path.name}, rendered within one process")
-        cloud = convertkit.read(path)
-        framing = Framing.of(cloud)
-        views = [framing.view((1280, 720), azimuth=angle) for angle in range(0, 360, 60)]
-        rate = _rate([partial(render, cloud, view) for view in views])
-        bench.target("frames a second at 1280×720", rate, at_least=_LEAST_RATES.get(path.name, 0))
-        _beside_the_judge(bench, path)
-    for path in bench.plys("skull.ply"):
-        output = bench.scratch / "orbit.mp4"
-        orbit = {"convertkit": (ours(path, output, "--video-size", "720p"), output)}
-        [result] = bench.race(f"{path.name} to a 720p orbit", orbit, runs=1).values()
-        bench.target("frames a second", _ORBIT_FRAMES / result.seconds, at_least=4)
+    for path in bench.plys("skull.ply", "robot-1m.ply"):
+        still = bench.scratch / "still.png"
+        command = ours(path, still, "--device", "cpu")
+        bench.race(f"{path.name} to a 1080p still", {"convertkit": (command, still)})
+        whole = _orbit(bench, path, _FRAMES)
+        bench.target("frames a second", _FRAMES / whole.seconds, at_least=6)
+    if bench.inputs:
+        return
+    # The encoder holds some dozen frames, so a video must be longer than that to be compared.
+    short = _orbit(bench, path, _FRAMES // 3)
+    bench.target("memory of three times the frames", whole.megabytes / short.megabytes, at_most=1.1)
+    few, many = (_orbit(bench, bench.scene(f"robot-{n}m.ply"), _FEW_FRAMES) for n in (1, 10))
+    bench.target("time of ten times the splats", many.seconds / few.seconds, at_most=11)
+    for name in ("building", "fox"):
+        folder, ply = outside.SHARED / "trained" / name, bench.scratch / f"{name}.ply"
+        _beside_the_judge(bench, folder, ply)
+    command = [sys.executable, "-c", _REFIT, str(ply), str(folder / "capture"), str(_STEPS)]
+    title = f"fox, read and refitted for {_STEPS} steps"
+    [result] = bench.race(title, {"convertkit": (command, None)}, runs=1).values()
+    bench.target("seconds a step", result.seconds / _STEPS, at_most=0.08)
 
 
-def _rate(frames: list[Callable[[], object]]) -> float:
-    frames[0]()  # compiles
-    started = time.perf_counter()
-    for frame in frames:
-        frame()
-    return len(frames) / (time.perf_counter() - started)
+def _orbit(bench: Bench, path: Path, frames: int) -> Result:
+    output = bench.scratch / "orbit.mp4"
+    command = ours(path, output, "--video-duration", frames / _FPS, "--device", "cpu")
+    title = f"{path.name} to a 1080p orbit of {frames} frames"
+    return bench.race(title, {"convertkit": (command, output)}, runs=1)["convertkit"]
 
 
-def _beside_the_judge(bench: Bench, path: Path) -> None:
-    """It draws squares only, so both draw as many pixels as 1280×720 has."""
-    judge, side = outside.shared_tool("judge"), 960
-    cloud, theirs = convertkit.read(path), judge.load(path)
-    covariances, focal = judge.covariance(theirs), side / 2 / np.tan(np.radians(25))
-    lens = {"size": (side, side), "focal": (focal, focal), "principal": (side / 2, side / 2)}
-    own, other = [], []
-    for eye, rotation in judge.views(theirs, 3):
-        near = 0.05 * np.median(np.abs((theirs["pos"] - eye) @ rotation[2]))
-        own.append(partial(render, cloud, View(rotation=rotation, eye=eye, near=near, **lens)))
-        other.append(partial(judge.render, theirs, covariances, eye, rotation, side))
-    print(f"  frames a second at 960×960: convertkit {_rate(own):.1f}, judge.py {_rate(other):.2f}")
-    error = np.mean((own[0]() - other[0]()) ** 2)
-    bench.target("dB of agreement", -10 * np.log10(error), at_least=45)
+def _beside_the_judge(bench: Bench, folder: Path, ply: Path) -> None:
+    """Also writes the trained scene to `ply`."""
+    print(f"\n{folder.name} from its held-out cameras, beside trained.py")
+    judge, trained = map(outside.shared_tool, ("judge", "trained"))
+    judge.save(ply, theirs := trained.scene(folder))
+    scene, covariances, scores = CPU.load(convertkit.read(ply)), judge.covariance(theirs), []
+    for rotation, eye, lens, photo in trained.views(folder / "held-out"):
+        size = photo.shape[1::-1]
+        view = View(rotation=rotation, eye=eye, size=size, focal=lens[:2], principal=lens[2:])
+        wanted = trained.render(theirs, covariances, rotation, eye, lens, *size[::-1])
+        scores.append(-10 * np.log10(np.mean((scene.draw(view).over() - wanted) ** 2)))
+    bench.target("dB of agreement, in the worst view", min(scores), at_least=50)

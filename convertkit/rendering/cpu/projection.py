@@ -228,7 +228,8 @@ def project(
         right = lesser(x + right - 0.499, camera[lenses.WIDTH] - 0.5)
         bottom = lesser(y + bottom - 0.499, camera[lenses.HEIGHT] - 0.5)
         shows = bits_above(level, FAINTEST) & bits_above(a, 0)
-        shows &= bits_above(1e30, a + d + b * b + x * x + y * y + depth)
+        # This leaves out what is not a number, or so far away that its square would overflow.
+        shows &= bits_above(1e36, a + d + b * b + x * x + y * y + depth * depth)
         shows &= bits_above(camera[lenses.WIDTH], left) & bits_above(right, 0)
         shows &= bits_above(camera[lenses.HEIGHT], top) & bits_above(bottom, 0)
         if not shows:

@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from convertkit.model import GaussianCloud
 from convertkit.rendering.cpu.chain import chain
-from convertkit.rendering.cpu.table import FIRST_ROW, Floats, block_count, lanes, pack, unpack
+from convertkit.rendering.cpu.table import FIRST_ROW, Floats, lanes, pack
 from convertkit.rendering.fitting import LEAST_SHOWN, Adam, Tie
-from convertkit.runtime import map_blocks
+from convertkit.runtime import map_blocks, thread_map
 from convertkit.runtime.kernels import INT, kernel, reads, writes
 from convertkit.runtime.lanes import bits_above, if_above, load, sqrt, store
 
 _BLOCKS_IN_CACHE, _BLOCKS_AT_ONCE = 64, 512
+# A steeper slope, or a NaN, comes of an absurd splat, and would make its values invalid.
+_STEEPEST_SQUARED = 1e36
 _NO_MORE = np.empty((0, 0, 16), np.float32)
 
 
@@ -60,6 +62,7 @@ def _adam(
             for row in range(at + 16 * spans[span, 0], at + 16 * spans[span, 1], 16):
                 kept += 32
                 slope = if_above(rate, 0, load(slopes, row), 0)
+                slope = if_above(_STEEPEST_SQUARED, slope * slope, slope, 0)
                 mean, square = load(moments, kept), load(moments, kept + 16)
                 mean = mean + new_mean * (slope - mean)
                 square = square + new_square * (slope * slope - square)
@@ -88,50 +91,51 @@ class _Optimiser:
         _adam(slopes, self._spans, self._rates[blocks], settings, moments, table)
 
 
-@kernel(reads("f4", 3), INT, reads("u4", 2), writes("f4", 3))
+@kernel(reads("f4", 3), INT, reads("u4", 2), writes("f4", 2, strided=True))
 def _collect(slopes: Floats, first_row: int, indices: NDArray[np.uint32], sums: Floats) -> None:
-    """Add the slopes of the splats that show to those of their entries, whose first row is 1."""
-    width = sums.shape[1] - 1
+    """Add the slopes of the splats that show to those of their entries."""
     for i in range(len(indices)):
         if slopes[i >> 4, 0, i & 15] > np.float32(LEAST_SHOWN):
             for part in range(indices.shape[1]):
-                entry = indices[i, part]
-                for column in range(width):
-                    row = np.uint64(first_row + part * width + column)
-                    sums[entry >> 4, 1 + column, entry & 15] += slopes[i >> 4, row, i & 15]
+                entry, first = indices[i, part], first_row + part * sums.shape[1]
+                for column in range(sums.shape[1]):
+                    sums[entry, column] += slopes[i >> 4, np.uint64(first + column), i & 15]
 
 
-@kernel(reads("f4", 3), INT, reads("u4", 2), writes("f4", 3))
+@kernel(reads("f4", 2, strided=True), INT, reads("u4", 2), writes("f4", 3))
 def _hand_out(entries: Floats, first_row: int, indices: NDArray[np.uint32], table: Floats) -> None:
     """Give each splat the values of its entries."""
-    width = entries.shape[1] - 1
     for i in range(len(indices)):
         for part in range(indices.shape[1]):
-            entry = indices[i, part]
-            for column in range(width):
-                row = np.uint64(first_row + part * width + column)
-                table[i >> 4, row, i & 15] = entries[entry >> 4, 1 + column, entry & 15]
+            entry, first = indices[i, part], first_row + part * entries.shape[1]
+            for column in range(entries.shape[1]):
+                table[i >> 4, np.uint64(first + column), i & 15] = entries[entry, column]
 
 
 class _Tied:
-    """A tie's entries, as a table of their own, whose row 0 says that all of them show."""
+    """A tie's entries, as a table with a block for each. Its row 0 says that the entry shows."""
 
     def __init__(self, name: str, tie: Tie, rate: float | Floats) -> None:
-        self._row, self._shape = FIRST_ROW[name], tie.table.shape
+        self._row, self._shape, count = FIRST_ROW[name], tie.table.shape, len(tie.table)
         parts, width = math.prod(tie.indices.shape[1:]), math.prod(self._shape[1:])
         self._indices = np.ascontiguousarray(tie.indices.reshape(-1, parts), np.uint32)
-        entries, self._slopes = (lanes(block_count(len(tie.table)), 1 + width) for _ in range(2))
-        pack(np.asarray(tie.table, np.float32), 1, entries)
-        self._optimiser = _Optimiser(entries, [(1, 1 + width)], [rate])
+        rows = 1 + -(-width // 16)
+        table, self._slopes = lanes(count, rows), lanes(count, rows)
+        self._entries, self._sums = (
+            each.reshape(count, 16 * rows)[:, 16 : 16 + width] for each in (table, self._slopes)
+        )
+        self._entries[:], self._slopes[:, 0] = tie.table.reshape(count, width), 1
+        rates = np.repeat(np.broadcast_to(rate, count), 16)
+        self._optimiser = _Optimiser(table, [(1, rows)], [rates])
 
     def step(self, slopes: Floats, settings: Floats, table: Floats) -> None:
-        self._slopes[:, 0], self._slopes[:, 1:] = 1, 0
-        _collect(slopes, self._row, self._indices, self._slopes)
+        self._sums[:] = 0
+        _collect(slopes, self._row, self._indices, self._sums)
         self._optimiser.step(slice(None), self._slopes, settings)
-        _hand_out(self._optimiser.table, self._row, self._indices, table)
+        _hand_out(self._entries, self._row, self._indices, table)
 
     def entries(self) -> Floats:
-        return unpack(self._optimiser.table, 1, self._shape)
+        return self._entries.copy().reshape(self._shape)
 
 
 class Descent:
@@ -167,8 +171,9 @@ class Descent:
 
         map_blocks(work, len(table), size=_BLOCKS_AT_ONCE)
         if (slopes := self._slopes) is not None:
-            for tied in self._tied.values():
-                tied.step(slopes, settings, table)
+            list(
+                thread_map(lambda tied: tied.step(slopes, settings, table), [*self._tied.values()])
+            )
 
     def tables(self) -> dict[str, Floats]:
         """Of the ties that have a rate."""

@@ -84,6 +84,8 @@ class CpuScene(Scene):
 
     def weigh(self, views: Sequence[View | Target], *, coverage: float = 0) -> Weights:
         sums = self._no_sums()
+        if len(views) > 1:
+            self._projector.table()
         for each in views:
             self._peel(each, peeling.find_weights, coverage, 9, sums)
         return Weights(*sums.reshape(-1, 16)[: len(self.cloud), : len(Weights._fields)].T.copy())

@@ -60,11 +60,13 @@ def pack(values: Floats, first_row: int, table: Floats) -> None:
 
 @kernel(reads("f4", 3), INT, reads("f4", 1), writes("f4", 2))
 def _unpack(table: Floats, first_row: int, wanted: Floats, values: Floats) -> None:
-    for column in range(values.shape[1]):
-        row = np.uint64(first_row + column)
-        for i in range(len(values)):
-            bits = np.float32(table[i >> 4, row, i & 15]).view(np.int32)
-            values[i, column] = np.int32(bits * (wanted[i] > 0)).view(np.float32)
+    for i in range(len(values)):
+        kept = np.int32(
+            wanted[i] > 0
+        )  # Multiplying the bits clears a NaN too, and needs no branch.
+        for column in range(values.shape[1]):
+            bits = np.float32(table[i >> 4, np.uint64(first_row + column), i & 15]).view(np.int32)
+            values[i, column] = np.int32(bits * kept).view(np.float32)
 
 
 def unpack_into(
@@ -98,7 +100,7 @@ def fill_table(table: Floats, cloud: GaussianCloud) -> None:
         part, some = cloud[rows], table[rows.start // 16 :]
         boost = np.zeros(len(part), np.float32)
         if part.linear_alphas is not None:
-            boost = np.log2(np.fmax(part.linear_alphas, 1))
+            boost = np.log2(part.linear_alphas.clip(1, 1e30))
         pack(np.where(part.valid(), boost, LEFT_OUT), BOOST, some)
         for name, row in FIRST_ROW.items():
             pack(getattr(part, name), row, some)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,7 @@ from convertkit.rendering.cpu.projection import (
 )
 from convertkit.rendering.cpu.table import BLOCKS_IN_WORD, Floats, lanes
 from convertkit.runtime import blocks
-from convertkit.runtime.kernels import INT, kernel, reads, writes
+from convertkit.runtime.kernels import INT, kernel, reads, subroutine, writes
 from convertkit.runtime.lanes import (
     bit_count,
     greater,
@@ -89,6 +89,31 @@ def _count(bits: NDArray[np.uint64], first: int, end: int, counts: Integers) -> 
             counts[row, column] = count
 
 
+@subroutine
+def _sort(unsorted: Integers, least: int, most: int, keys: Integers) -> None:
+    """A stable radix sort by the keys' upper halves, which lie from `least` to `most`.
+
+    The depths of one tile span few bits, so this takes a quarter of the time of numpy's sort.
+    """
+    digit = 1
+    while (most - least) >> 3 * digit > 0:
+        digit += 1
+    starts, mask = np.zeros(3 << digit, np.uint32), (1 << digit) - 1
+    for key in unsorted:
+        for place in range(3):
+            starts[np.uint64(place << digit | ((key >> 32) - least) >> place * digit & mask)] += 1
+    source, target = unsorted, keys
+    for place in range(3):
+        passed, base = 0, place << digit
+        for bucket in range(base, base + mask + 1):
+            starts[bucket], passed = passed, passed + starts[bucket]
+        for key in source:
+            at = np.uint64(base | ((key >> 32) - least) >> place * digit & mask)
+            target[starts[at]] = key
+            starts[at] += 1
+        source, target = target, source
+
+
 @kernel(
     reads("u8", 1),
     reads("u8", 1),
@@ -110,7 +135,7 @@ def _gather(
     gathered: Floats,
     keys: Integers,
 ) -> int:
-    """Copy a tile's footprints, and give the most strokes that they can make.
+    """Copy a tile's footprints, sort their keys, and give the most strokes that they can make.
 
     A key is the depth, as an integer of the same order, above the footprint's place in `gathered`.
     """
@@ -133,15 +158,18 @@ def _gather(
     limits[32 + RIGHT], limits[32 + BOTTOM] = TILE_WIDTH - 1, TILE_HEIGHT - 1
     corner, least, most = load(limits, 0), load(limits, 16), load(limits, 32)
 
-    strokes = 0
+    strokes, nearest, farthest, unsorted = 0, 1 << 31, -1 << 31, np.empty(count, np.int64)
     for slot in range(count):
         prefetch(footprints, 16 * members[np.uint64(min(slot + 24, count - 1))])
         at = 16 * np.int64(members[slot])
         store(gathered, 16 * slot, lesser(greater(load(footprints, at) - corner, least), most))
-        depth = np.int64(np.float32(footprints[at + DEPTH]).view(np.int32))
-        keys[slot] = (depth ^ (depth >> 63 & 0x7FFF_FFFF)) << 32 | slot
+        depth: Any = np.int64(np.float32(footprints[at + DEPTH]).view(np.int32))
+        depth ^= depth >> 63 & 0x7FFF_FFFF
+        nearest, farthest = min(nearest, depth), max(farthest, depth)
+        unsorted[slot] = depth << 32 | slot
         wide = min(footprints[at + RIGHT] - footprints[at + LEFT], np.float32(TILE_WIDTH))
         strokes += (int(wide) + 40) >> 5
+    _sort(unsorted, nearest, farthest, keys)
     return strokes
 
 
@@ -177,7 +205,6 @@ class Projected:
         most = _gather(*bits, self._footprints, left, top, members, footprints, keys)
         if depths:
             footprints[RED::16] = footprints[DEPTH::16]
-        keys.sort()
         strokes = np.empty(2 * most + 2, np.int64)
         made = blend(footprints, keys, *tile.size, self.discs, state, strokes)
         return Painted(state, strokes[: 2 * made], footprints, members)
