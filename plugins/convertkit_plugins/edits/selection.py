@@ -14,8 +14,8 @@ from convertkit.model.sequence import is_untracked
 from convertkit.model.temporal import from_motion_columns, staying_inside
 from convertkit.plugin import Context
 from convertkit.runtime import map_blocks, thread_map
+from convertkit_plugins.edits.clearing import clearing
 from convertkit_plugins.edits.conditions import Condition, InRegion
-from convertkit_plugins.edits.floaters import floaters
 from convertkit_plugins.edits.marks import is_marking, markable, marked
 from convertkit_plugins.edits.motion import is_played_later, will_move
 
@@ -112,7 +112,7 @@ def remove_invalid(splats: Model, _value: None, context: Context) -> Model:
 
 
 def remove_floaters(splats: Model, strength: float, context: Context) -> Model:
-    return choose(splats, lambda cloud: ~floaters(cloud, strength), context)
+    return choose(splats, clearing(splats, strength, context), context)
 
 
 def sort(splats: Model, _value: None, context: Context) -> Model:
