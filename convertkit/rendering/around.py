@@ -1,6 +1,7 @@
 """Views of a scene from all round it, and outward from inside a room."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,12 @@ _GLANCE = (128, 128)
 _ENCLOSED = 0.8
 _CLEARANCE = 0.1
 _WIDTH_RANGE = 16
-_COARSER = math.log(2)
+_COARSER, _FINER = math.log(2), math.log(1.15)
+_SLICE, _IN_FLOOR = 0.02, 0.08
+_HOLLOW = 0.7
+"""In a room, the nearest 0.25% of the splats lie on a wall, almost as far away as the nearest 2%.
+Inside smoke or foliage, which surround the camera just as well, they are only half as far."""
+_ROOM_FOV = 70
 
 
 def outside_views(framing: Framing) -> list[View]:
@@ -79,7 +85,38 @@ def is_room(cloud: GaussianCloud, framing: Framing, outward: list[View]) -> bool
     # A solid object is hollow too. But training puts the fine splats on the side that was
     # photographed, so from within an object one sees only coarse ones.
     _, outer_width = _glance(painted, outside_views(framing))
-    return inner_width - outer_width < _COARSER
+    coarser = inner_width - outer_width
+    # A shell that was made from a mesh is alike on both sides, and is a room only with a floor.
+    return coarser < -_FINER or (coarser < _COARSER and _has_floor(framing))
+
+
+def _has_floor(framing: Framing) -> bool:
+    """Whether many of the splats lie in a thin slice at either end of one of the scene's axes."""
+    low, high = np.percentile(framing.points, (1, 99), 0)
+    gaps = np.abs(framing.points - np.array([low, high])[:, None])
+    return bool((gaps < _SLICE * (high - low)).mean(1).max() > _IN_FLOOR)
+
+
+def room_view(framing: Framing, spot: NDArray[np.float64]) -> dict[str, Any] | None:
+    """A first view from an open `spot`, by the names of `options.VIEW`; None in smoke or leaves."""
+    offsets = framing.points - spot
+    distances = np.linalg.norm(offsets, axis=1)
+    nearest, near = np.percentile(distances, [0.25, 2])
+    if nearest < _HOLLOW * near:
+        return None
+
+    def shown(azimuth: int) -> float:
+        ahead = offsets @ -direction(framing.up, azimuth, 0) > distances * math.cos(math.pi / 4)
+        return float(distances[ahead].sum())
+
+    return {
+        "azimuth": max(range(-165, 181, 15), key=shown),  # down the room, not at its nearest wall
+        "elevation": 0,
+        "fov": _ROOM_FOV,
+        # The target is close ahead, so that the camera stays in the room however it is turned.
+        "target": spot,
+        "distance": framing.radius / 20,
+    }
 
 
 def _painted_by_width(cloud: GaussianCloud, typical: float) -> GaussianCloud:

@@ -11,6 +11,7 @@ import numpy as np
 
 from convertkit.model import CloudSequence, GaussianCloud
 from convertkit.plugin import Options
+from convertkit.rendering.around import room_view
 from convertkit.rendering.framing import Framing
 from convertkit.rendering.inference.candidates import Candidates, Vectors, unit
 from convertkit.rendering.inference.composition import Composition
@@ -40,6 +41,8 @@ class Orbit:
     is to fit the picture, and `vertical` where that is the scene's up axis."""
     inside: tuple[View, ...] = ()
     """Views outward, if the scene is a room with nothing around it."""
+    is_inside: bool = False
+    """Whether the first view stands in such a room."""
     _track: Track | None = None
 
     @classmethod
@@ -49,8 +52,13 @@ class Orbit:
         size: tuple[int, int],
         options: Options,
         report: Report | None = None,
+        *,
+        enter: bool = True,
     ) -> Orbit:
-        """`options` include `options.VIEW`. Those that the user gave are kept."""
+        """`options` include `options.VIEW`. Those that the user gave are kept.
+
+        Without `enter`, a room that has nothing around it is framed from outside.
+        """
         given = {each.name: options[each.name] for each in VIEW if options.given(each.name)}
         survey = Survey(scene)
         start: dict[str, Any] = {each.name: each.default for each in VIEW}
@@ -64,6 +72,10 @@ class Orbit:
         if report and (seen.cameras or notes.notes[1:]):  # That an object is framed is no news.
             report.absorb(notes)
         plain = replace(plain, inside=tuple(survey.inside))
+        if survey.inside and (not seen.capture or not enter):
+            enter = enter and "target" not in given and "distance" not in given
+            room = room_view(plain.framing, survey.inside[0].eye) if enter else None
+            return replace(plain, start=start | room | given, is_inside=True) if room else plain
         if not seen.cameras or not survey.sketch:
             return plain
         vertical = start.get("vertical") or _vertical(survey, seen)

@@ -16,8 +16,9 @@ _FEWEST_TRAINED = 2000
 """A scene with fewer splats says too little of any cameras."""
 _EMPTY_AROUND, _HAZE = 0.25, 0.05
 """Seen whole, an object that was cut out has room around it, and little of it is a blur."""
-_ONE_SIDED = 0.15
-"""The length of the mean bearing above which a scene was photographed from one side."""
+_ONE_SIDED, _FORWARD_FACING = 0.35, 0.7
+"""How far the bearings agree if a scene was photographed mostly, or only, from one side."""
+_FLAT = 0.3
 _EDGE = 0.2
 """A scene has an edge if its views, taken from twice as far, have this share of holes."""
 _FROM_BEHIND = 0.02
@@ -64,11 +65,13 @@ class Survey:
             return None
         if self.inside:
             return search.likely_views(sketch, self.framing.up, sketch.inward(self.inside[0].eye))
-        if self.stands_alone and np.linalg.norm(sketch.bearings.mean(0)) < _ONE_SIDED:
+        accord = _accord(sketch)
+        if self.stands_alone and accord < _ONE_SIDED and not _is_flat(sketch):
             return None
         # A wall or a field from which the haze was removed stands alone too, but has no edge.
         views = search.likely_views(sketch, self.framing.up)
-        return None if self.stands_alone and self.has_edge(views) else views
+        is_object = self.stands_alone and accord < _FORWARD_FACING and self.has_edge(views)
+        return None if is_object else views
 
     def has_edge(self, views: Candidates) -> bool:
         """Whether the scene ends not far beyond what these views show."""
@@ -78,3 +81,15 @@ class Survey:
             self.sketch, eyes[:_GLANCES], views.forwards[:_GLANCES], self.framing.up
         )
         return bool(np.median(wider.holes) > _EDGE)
+
+
+def _accord(sketch: Sketch) -> float:
+    """From 0 for bearings that point every way, or are unknown, to 1 for parallel ones."""
+    lengths = np.linalg.norm(sketch.bearings, axis=1)
+    return float(np.linalg.norm(sketch.bearings.sum(0)) / (lengths.sum() + 1e-9))
+
+
+def _is_flat(sketch: Sketch) -> bool:
+    bulk = sketch.points[np.linalg.norm(sketch.points, axis=1) < 3]
+    thinnest, middle, _ = np.linalg.eigvalsh(bulk.T @ bulk)
+    return bool(thinnest < _FLAT**2 * middle)

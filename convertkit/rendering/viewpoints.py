@@ -161,7 +161,8 @@ def _answer(
     near = min(_TRAINERS_NEAR, float(np.median(depths)) / 8)
     cameras = [replace(each, near=near) for each in cameras]
     depth_of = dict(zip(cameras, depths.tolist(), strict=True))
-    views = _mixed(cameras, sphere_views(survey.framing, len(cameras) // 3 if around else 0))
+    added = (search.COUNT if survey.stands_alone else search.COUNT // 4) if around else 0
+    views = _mixed(cameras, sphere_views(survey.framing, added))
     affordable = _JUDGED_PIXELS // max(math.prod(each.size) for each in cameras)
     return Viewpoints(
         basis=basis,

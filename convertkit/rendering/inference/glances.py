@@ -14,7 +14,7 @@ NEAR = 0.05
 """The near plane, in radii of the sketch."""
 _SIDE = 20
 _LAYERS, _LAYERS_PER_OCTAVE = 512, 24
-_SHARP_PIXELS = 8
+_SHARP_PIXELS = 10
 """Splats wider than this look like a blur. In a photo's view, only plain surfaces have them."""
 _FULL_BLUR = 2.0
 """A splat is as bad as a hole once it is this many e-folds wider than that."""

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 from convertkit.rendering.inference.candidates import PIXELS_PER_WIDTH, Candidates, Vectors, unit
 from convertkit.rendering.inference.sketch import Sketch, sphere
 
-COUNT = 48
-_FIRST_GUESSES, _ROUNDS = 240, 4
+COUNT = 64
+_FIRST_GUESSES, _ROUNDS = 256, 3
 _NEIGHBORS = 24
 _CLEAR_BEARING = 0.15
 """The length at which a patch's mean bearing counts for as much as chance does."""
@@ -16,7 +16,7 @@ _STEP = 0.25
 _APART = 0.25
 """Views closer than this, in radians or as a share of their depth, are nearly the same."""
 _WITHIN_WALLS = 0.75
-_UNLIKELY = 4.0
+_UNLIKELY = 6.0
 """A view whose log likelihood is this far below that of the best few is never chosen."""
 
 
@@ -88,17 +88,18 @@ def _chosen(pool: Candidates, sketch: Sketch, indoors: Vectors | None) -> Candid
         sides = sphere(64).T
         walls = np.quantile((sketch.points - indoors) @ sides, 0.99, axis=0)
         likelihoods[((pool.eyes - indoors) @ sides > _WITHIN_WALLS * walls).any(1)] -= 1000
-    # The best few count alike, so that the clearest side of a scene does not take every view.
+    # The best few count alike and the rest only somewhat less, so that the clearest side of a scene
+    # does not take every view. Each splat was in some photo, and a view too many does little harm.
     good = np.sort(likelihoods)[-len(pool) // 20]
     kept = likelihoods > good - _UNLIKELY
-    pool, worth = pool[kept], np.exp(np.minimum(likelihoods[kept] - good, 0))
+    pool, worth = pool[kept], np.exp(np.minimum(likelihoods[kept] - good, 0) / 2)
     shown = pool.shown.astype(np.float32)
     # Without this, a view would gain by backing away to take in more.
     worth /= np.sqrt(shown.sum(1) + 1)
     times = np.zeros(shown.shape[1], np.float32)
     order = []
     for _ in range(min(COUNT, len(pool))):
-        order.append(best := int((worth * (shown @ (1 + times) ** -1 + 1e-9)).argmax()))
+        order.append(best := int((worth * (shown @ (1 + times) ** -2 + 1e-9)).argmax()))
         times += shown[best]
         gaps = np.square(pool.eyes - pool.eyes[best]).sum(1) / pool.depths[best] ** 2
         gaps += np.square(pool.forwards - pool.forwards[best]).sum(1)

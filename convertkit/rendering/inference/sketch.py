@@ -18,7 +18,7 @@ Floats = NDArray[np.float32]
 _WITNESSES = 4096
 _FAINT = 0.05
 _BLOBS_PER_ROOT, _MOST_BLOBS = 24, 100_000
-_FOCAL_PER_ROOT, _LONGEST_FOCAL = 0.8, 2000
+_LONGEST_FOCAL = 1600
 GOLDEN = 0.6180339887498949
 
 
@@ -59,8 +59,9 @@ class Sketch:
         return cls(
             center=middle + cloud.origin,
             radius=radius,
-            # Training adds splats until there are about as many as a photo has pixels.
-            focal=min(_FOCAL_PER_ROOT * math.sqrt(len(cloud)), _LONGEST_FOCAL),
+            # Training adds splats until there are about as many as a photo has pixels, and a usual
+            # lens has a focal length of about the photo's side.
+            focal=min(math.sqrt(len(cloud)), _LONGEST_FOCAL),
             blobs=_blobs(cloud.limited_to_sh_degree(0), middle, radius),
             points=((sample.positions - middle) / radius).astype(np.float32),
             widths=np.exp(_log_widths(sample) - math.log(radius)),
