@@ -9,11 +9,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.maths.similarity import Similarity
+
+if TYPE_CHECKING:
+    from convertkit.model.cameras import CameraSet
+    from convertkit.storage.source import Source
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -53,10 +58,28 @@ class Lead:
 
 
 @dataclass(frozen=True, eq=False)
+class Training:
+    """What the reader of a trainer's files knows about the capture behind the scene."""
+
+    folders: Callable[[], Iterable[Source]]
+    """Gives the folders that may hold the capture, the likeliest first."""
+    into_scene: Callable[[CameraSet], Similarity]
+    """How the trainer moved a capture before it trained on it."""
+
+
+@dataclass(frozen=True, eq=False)
 class Stations:
     """One lead for each input of which a scene is made."""
 
-    leads: tuple[Lead, ...]
+    leads: tuple[Lead, ...] = ()
+    training: Training | None = None
+    """A reader gives this in place of leads, and the pipeline makes a lead of it."""
+
+    def __bool__(self) -> bool:
+        return bool(self.leads)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Stations, (self.leads,)
 
     @classmethod
     def given(cls, poses: Poses) -> Stations:
@@ -65,7 +88,7 @@ class Stations:
     @classmethod
     def joined(cls, parts: Sequence[Stations | None]) -> Stations | None:
         """Of merged scenes. None if any has none, since the others' cameras may never see it."""
-        known = [each for each in parts if each is not None]
+        known = [each for each in parts if each]
         if not known or len(known) < len(parts):
             return None
         return cls(tuple(dict.fromkeys(lead for each in known for lead in each.leads)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from convertkit.errors import ConvertkitError, UnsupportedError
 from convertkit.model import CameraSet, Model
 from convertkit.model.cameras.poses import poses_of
 from convertkit.model.kinds import behaviour_of
-from convertkit.model.stations import Lead, Poses, Stations
+from convertkit.model.stations import Lead, Poses, Stations, Training
 from convertkit.pipeline.reading import read_model
 from convertkit.pipeline.scope import Scope
 from convertkit.pipeline.settings import Settings
@@ -36,14 +37,23 @@ def with_cameras(model: Model, source: Source | None, scope: Scope) -> Model:
     if not behaviour_of(model.kind).has_splats:
         return model
     options = scope.settings.of_shared([SEEN_FROM])
+    training = _training_of(model)
     if options.given(SEEN_FROM.name):
-        given = cache(lambda: [_poses(options[SEEN_FROM.name], scope)])
+        given = cache(lambda: [_poses(options[SEEN_FROM.name], scope, training)])
         lead = Lead(_Loader(given), given=True)
+    elif training:
+        lead = Lead(_Loader(partial(_around, training, scope)))
     elif isinstance(source, LocalSource) and source.name.lower().endswith(".ply"):
         lead = Lead(_Loader(partial(_beside, source.local_path().absolute(), scope)))
     else:
         return model
     return model.with_space(seen_from=Stations((lead,)))
+
+
+def _training_of(model: Model) -> Training | None:
+    # Other kinds would have to load a frame or a tile to answer.
+    stations = model.space.seen_from if model.kind == "cloud" else None
+    return None if stations is None else stations.training
 
 
 class _Loader:
@@ -70,7 +80,16 @@ def _beside(file: Path, scope: Scope) -> Iterator[Poses]:
             break
 
 
-def _poses(location: Location, scope: Scope) -> Poses:
+def _around(training: Training, scope: Scope) -> Iterator[Poses]:
+    for folder in training.folders():
+        for name in _CAPTURES:
+            with suppress(ConvertkitError):  # As in `_beside`, its faults stop nothing.
+                capture = folder.child(name)
+                if capture.exists() and not (name == "sparse" and capture.child("0").is_folder):
+                    yield _poses(capture, scope, training)
+
+
+def _poses(location: Location, scope: Scope, training: Training | None = None) -> Poses:
     # The user's options are for the scene's own file.
     scope = scope.unreported().with_settings(Settings())
     source = scope.open(location)
@@ -79,4 +98,4 @@ def _poses(location: Location, scope: Scope) -> Poses:
         (poses := poses_of(capture, source.name)).eyes
     ):
         raise UnsupportedError("holds no posed cameras, which --seen-from needs", source.name)
-    return poses
+    return poses.transformed(training.into_scene(capture)) if training else poses
