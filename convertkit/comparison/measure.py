@@ -8,34 +8,34 @@ from convertkit.comparison.metrics import decibels, squared_error, ssim
 from convertkit.comparison.result import Comparison, Pair
 from convertkit.model import CloudSequence
 from convertkit.model.tally import summarize
-from convertkit.rendering.rasterizer import render
-from convertkit.rendering.viewpoints import Viewpoints
-from convertkit.runtime import task, thread_map
+from convertkit.rendering import Renderer, Viewpoints
+from convertkit.runtime import task
 
 
 def measure(
     a: CloudSequence,
     b: CloudSequence,
     viewpoints: Viewpoints,
+    renderer: Renderer,
     facts: tuple[dict[str, Any], dict[str, Any]],
 ) -> tuple[Comparison, Pair]:
     """The comparison of two sequences of one length, and the pictures that differ most."""
     views = viewpoints.judges
-    tallies, frame_errors = [], []
-    similarities: list[float] = []
+    tallies, frame_errors, similarities = [], [], []
     worst: list[Pair] = []
     with task("comparing", len(a) * (len(views) + 1)) as advance:
-        for frame, (left, right) in enumerate(zip(a, b, strict=True)):
-            tallies += matched_errors(left, right)
+        for frame, clouds in enumerate(zip(a, b, strict=True)):
+            tallies += matched_errors(*clouds)
             advance(1)
-            pairs = []
+            left, right = map(renderer.load, clouds)
+            where, errors = f"frame {frame}, worst view" if len(a) > 1 else "worst view", []
             for view in views:
-                pictures = render(left, view), render(right, view)
-                pairs.append(Pair(squared_error(*pictures), *pictures, frame))
+                pictures = left.draw(view).over(), right.draw(view).over()
+                errors.append(squared_error(*pictures))
+                similarities.append(ssim(*pictures))
+                worst = [max([*worst, Pair(errors[-1], *pictures, where)], key=lambda p: p.error)]
                 advance(1)
-            similarities += thread_map(lambda pair: ssim(pair.a, pair.b), pairs)
-            frame_errors.append(fmean(pair.error for pair in pairs))
-            worst = [max(worst + pairs, key=lambda pair: pair.error)]
+            frame_errors.append(fmean(errors))
     comparison = Comparison(
         a=facts[0],
         b=facts[1],

@@ -4,18 +4,21 @@ from statistics import fmean
 
 from convertkit.comparison.metrics import Picture, decibels, squared_error
 from convertkit.model import CloudSequence, GaussianCloud
-from convertkit.rendering import Viewpoints, render
+from convertkit.rendering import CPU, Renderer, Viewpoints
 
 
 class Reference:
     """Renders a scene once. Of a clip it takes the first, middle and last frames."""
 
     def __init__(
-        self, scene: GaussianCloud | CloudSequence, viewpoints: Viewpoints | None = None
+        self,
+        scene: GaussianCloud | CloudSequence,
+        viewpoints: Viewpoints | None = None,
+        renderer: Renderer = CPU,
     ) -> None:
         frames = _as_frames(scene)
         self._views = (viewpoints or Viewpoints.of(frames)).judges
-        self._origin = frames[0].origin
+        self._origin, self._renderer = frames[0].origin, renderer
         self.own_pictures = self.pictures(frames)
 
     def pictures(self, scene: GaussianCloud | CloudSequence) -> list[Picture]:
@@ -25,7 +28,8 @@ class Reference:
             cloud = frames[index]
             # A dropped origin is reported by itself; it must not move the scene out of the picture.
             cloud = cloud if any(cloud.origin) else cloud.replace(origin=self._origin)
-            pictures += [render(cloud, view) for view in self._views]
+            loaded = self._renderer.load(cloud)
+            pictures += [loaded.draw(view).over() for view in self._views]
         return pictures
 
     def error(self, pictures: list[Picture], others: list[Picture] | None = None) -> float:

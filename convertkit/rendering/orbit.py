@@ -68,7 +68,7 @@ class Orbit:
         )
         if "target" in given and "distance" in given:
             return plain
-        seen = viewpoints_of(survey, notes := Report())
+        seen = viewpoints_of(survey, notes := Report(), fewest=0)
         if report and (seen.cameras or notes.notes[1:]):  # That an object is framed is no news.
             report.absorb(notes)
         plain = replace(plain, inside=tuple(survey.inside))

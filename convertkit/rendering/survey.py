@@ -12,7 +12,7 @@ from convertkit.rendering.inference.candidates import Candidates
 from convertkit.rendering.inference.sketch import Sketch
 from convertkit.rendering.view import View
 
-_FEWEST_TRAINED = 2000
+_FEWEST = 2000
 """A scene with fewer splats says too little of any cameras."""
 _EMPTY_AROUND, _HAZE = 0.25, 0.05
 """Seen whole, an object that was cut out has room around it, and little of it is a blur."""
@@ -41,7 +41,7 @@ class Survey:
     @cached_property
     def stands_alone(self) -> bool:
         """Whether there are no surroundings, so that nothing spoils a look from outside."""
-        if len(self.cloud) < _FEWEST_TRAINED or not self.sketch:
+        if len(self.cloud) < _FEWEST or not self.sketch:
             return True
         outside = Candidates.of_views(self.sketch, sphere_views(self.framing, _GLANCES))
         empty = float(outside.holes.mean())
@@ -61,7 +61,7 @@ class Survey:
     @cached_property
     def likely(self) -> Candidates | None:
         """The views that look most like the training photos; None for an object."""
-        if len(self.cloud) < _FEWEST_TRAINED or not (sketch := self.sketch):
+        if len(self.cloud) < _FEWEST or not (sketch := self.sketch):
             return None
         if self.inside:
             return search.likely_views(sketch, self.framing.up, sketch.inward(self.inside[0].eye))

@@ -76,12 +76,12 @@ def _needless(cloud: GaussianCloud, seen: Viewpoints, strength: float, renderer:
         cameras, allowed = cameras[:_CHECKED_CAMERAS], _ALLOWED_ERROR * strength**2
         pictures = [scene.draw(each).over() for each in cameras]
         for budget in (allowed, allowed / 2, allowed / 4, allowed / 16, 0):
-            removed = ~np.isfinite(packed(cloud.positions)).all(1)
+            removed: Mask = ~np.asarray(np.isfinite(packed(cloud.positions)).all(1))
             removed[suspects[costs <= budget]] = True
             if _error(renderer.load(plain[~removed]), cameras, pictures) <= allowed:
                 break
         advance(1)
-    return np.asarray(removed)
+    return removed
 
 
 def _near_cameras(seen: Viewpoints) -> list[View]:
