@@ -27,6 +27,6 @@ def test_another_world_leaves_no_aligned_error():
     assert max(errors[f"aligned_{name}"].worst for name in ("center", "rotation")) < 1e-9
 
 
-def test_cameras_cannot_be_compared_with_splats():
-    with pytest.raises(UnsupportedError, match="cannot compare cameras with"):
+def test_cameras_without_photos_cannot_be_compared_with_splats():
+    with pytest.raises(UnsupportedError, match="has no photos to compare the scene with"):
         convertkit.compare(random_cameras(), random_cloud())
