@@ -1,7 +1,8 @@
-"""Measure how far scene B lies from scene A, in PSNR and SSIM.
+"""Measure a scene against another, or against photos, in PSNR and SSIM.
 
-The two may be in any formats and splat orders, or be sequences of one length. Two captures are
-compared by the poses and lenses of their images, and by pictures of their frustums and points.
+The two may be in any formats and splat orders, or be sequences of one length. If B is a capture,
+A is drawn from its cameras and compared with each photo. Two captures are compared by the poses
+and lenses of their images, and by pictures of their frustums and points.
 The exit status is 1 if the PSNR of any frame is below --min-psnr.
 """
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
     add = parser.add_argument
     add("a", metavar="A", help="the reference, which decides the views")
-    add("b", metavar="B", help="the scene to measure")
+    add("b", metavar="B", help="the scene to measure, or a capture with photos")
     add("--min-psnr", type=float, metavar="DB", help="fail below this many decibels")
     add(
         "--picture",
@@ -76,8 +77,13 @@ def _print_summary(comparison: Comparison) -> None:
         print(display.printable(f"{label}: {facts['name']}: {display.contents(facts)}"))
     if "paired" in comparison.b:
         print(f"  {comparison.b['paired']:,} images have the same name in both")
+    width = max(map(len, comparison.images), default=0)
+    for name, image in comparison.images.items():
+        print(display.printable(f"  {name:{width}}  {image['psnr']:6.2f} dB  {image['ssim']:.5f}"))
     print(f"  PSNR {comparison.psnr:.2f} dB, SSIM {comparison.ssim:.5f}, {comparison.views} views")
     print(display.printable(f"  seen from {comparison.seen_from}"))
+    for note in comparison.notes:
+        print(display.printable(f"  {note}"))
     if len(comparison.frame_psnr) > 1:
         print(f"  lowest: {_lowest(comparison)}")
     if comparison.errors:
