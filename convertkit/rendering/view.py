@@ -117,6 +117,15 @@ class View:
             principal=(self.principal[0] * across, self.principal[1] * down),
         )
 
+    def sampled(self, pixels: int) -> View:
+        """The same view in at most about so many pixels, each as sharp as one of this view's.
+
+        `fitted_into` blurs splats by its larger pixels, which would misjudge the small ones.
+        """
+        side = round(max(self.size) * min(math.sqrt(pixels / math.prod(self.size)), 1))
+        fewer = self.fitted_into((side, side))
+        return replace(fewer, blur=self.blur * math.prod(fewer.focal) / math.prod(self.focal))
+
 
 def front_of(up: ArrayLike) -> NDArray[np.float64]:
     """(3,): the side of a scene that is taken as its front, for a unit vector `up`."""
