@@ -39,7 +39,8 @@ def cells_of(keys: Ints) -> Ints:
 
 def counting_from(firsts: Ints, counts: Ints) -> Ints:
     """Each first number and those that follow it: [5, 9] and [2, 3] give [5, 6, 9, 10, 11]."""
-    return np.repeat(firsts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    before = np.cumsum(counts) - counts
+    return np.asarray(np.repeat(firsts - before, counts) + np.arange(counts.sum()))
 
 
 class Box(NamedTuple):
@@ -52,7 +53,7 @@ class Box(NamedTuple):
     def size(self) -> Ints:
         return self.high - self.low
 
-    def holds(self, cells: Ints) -> NDArray[np.bool_]:
+    def holds(self, cells: NDArray[np.number]) -> NDArray[np.bool_]:
         return np.asarray(((self.low <= cells) & (cells < self.high)).all(-1))
 
     def grown(self, margin: ArrayLike) -> Box:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import convertkit
-from convertkit import LimitError, OutputError, UnsupportedError, UsageError
+from convertkit import OutputError, UnsupportedError, UsageError
 from convertkit.maths import Similarity
 from convertkit.model import change_coordinates
 from convertkit_plugins.collision import tree, voxelizing, voxels
@@ -147,7 +147,6 @@ def test_a_fill_that_cannot_be_done_is_left_out_with_a_warning(written, cloud, o
         (dots(on_sphere(50), 0.05, alpha=0.001), {}, UnsupportedError, "no surface"),
         (ROOMS, {"voxel_size": 1e-6}, UnsupportedError, "from its middle; try --voxel-size"),
         (ROOMS, {"voxel_size": 1e-4}, UnsupportedError, "splats cover .* try --voxel-size"),
-        (ROOMS, {"limits": convertkit.Limits(voxels=30_000)}, LimitError, "--limit voxels"),
         (ROOMS, {"voxel_floor_fill": 500}, UnsupportedError, "columns.* try --voxel-size"),
         (ROOMS, {"voxel_floor_fill": 1e30}, UsageError, "too large"),
         (ROOMS, {"voxel_carve": "1.6"}, UsageError, "a height and a radius"),
@@ -190,5 +189,12 @@ def test_with_also_an_edit_and_in_a_batch(cli, tmp_path):
     assert oracle.read_mesh(tmp_path / "a.collision.glb")[0][:, 1].min() == pytest.approx(
         10, abs=0.2
     )
-    assert cli("batch", source, "-o", tmp_path / "out", "--to", "voxel").status == 0
+    assert cli("batch", source, "--out", tmp_path / "out", "--to", "voxel").status == 0
     assert oracle.decode(tmp_path / "out/a.voxel.json").is_solid(2, 0.01, 0)
+
+
+def test_the_limit_on_voxels_can_be_lowered(cli, tmp_path):
+    convertkit.write(ROOMS, source := tmp_path / "a.ply")
+    for limit in (100, 50_000):
+        outcome = cli(source, tmp_path / "a.voxel.json", "--limit", f"voxels={limit}")
+        assert outcome.status and "--limit voxels" in outcome.err
