@@ -77,14 +77,16 @@ class PluginContext(Context):
 
     def write(self, model: Model, sink: Sink, format: str, **options: Any) -> None:
         scope = self._scope.fixing(options)
-        written = write_model(model, sink, scope.registry.format(format), scope)
-        self._ordering.add_nested(written.ordering)
+        record = scope.registry.format(format)
+        written = write_model(model, sink, record, scope)
+        if record.reader:  # Any other file, such as collision data, is no copy of the splats.
+            self._ordering.add_nested(written.ordering)
 
     def encode(self, model: Model, format: str, **options: Any) -> memoryview:
         with open_output(None, force=True) as scratch:
             self.write(model, scratch.sink, format, **options)
             data = scratch.staged_source().buffer()
-        if self._embedded is not None:
+        if self._embedded is not None and self._scope.registry.format(format).reader:
             self._embedded.append(Stored(format, self.open(data)))
         return data
 

@@ -101,6 +101,8 @@ class Format:
     """
     headerless: bool = False
     """Its files have no signature to sniff, so one that begins as gzip or ZIP does is unpacked."""
+    derived: bool = False
+    """It has no reader, and holds data made from the scene, such as collision, not a picture."""
     work_in_progress: bool = False
     """A trainer or an editor saves it beside its exports, or other programs use its suffix.
 
@@ -137,7 +139,7 @@ class Format:
     @property
     def is_picture(self) -> bool:
         """Whether an output only shows the scene, as a page does, and is no copy of it."""
-        return not self.reader and self.kind != "surface"
+        return not (self.reader or self.derived or self.kind == "surface")
 
     def capabilities(self, options: Mapping[str, Any]) -> Any:
         """The `Capabilities`, or for cameras the `CameraCapabilities`, under these options."""
