@@ -8,10 +8,12 @@ from convertkit.model.cloud.trainer_columns import motion_layout
 from convertkit.model.kinds import behaviour_of
 from convertkit.pipeline.scope import Scope
 from convertkit.plugin import Context, Kind, Option
-from convertkit.plugin.guard import resolve
+from convertkit.plugin.guard import guarded, resolve
 from convertkit.plugin.photos import WITH_SCENE
 from convertkit.plugin.records import Reference
+from convertkit.plugin.surface_options import SURFACE_OPTIONS
 from convertkit.plugin.tile_options import BUILD_OPTIONS, LEVEL
+from convertkit.report import Report
 
 
 class Bridge(NamedTuple):
@@ -23,6 +25,10 @@ class Bridge(NamedTuple):
     """Shared options, which `cross` finds in `context.options`. Some format must list them too."""
     for_pictures: bool = False
     """Whether this bridge is taken only to show the model, as its result is no copy of it."""
+    is_costly: bool = False
+    """Whether its result is kept for the other outputs of the same conversion."""
+    extra: str | None = None
+    """The optional dependency group to name if `cross` cannot be imported."""
 
 
 def _as_one_frame(cloud: GaussianCloud, _context: Context) -> CloudSequence:
@@ -49,10 +55,19 @@ BRIDGES = (
         for_pictures=True,
     ),
     Bridge("cameras", "cloud", "convertkit.pipeline.bridges.points:splats_from_points"),
+    # Of two equally short routes the first is taken, so points are sampled from the surface.
+    Bridge(
+        "cloud",
+        "surface",
+        "convertkit.meshing.bridge:cloud_to_surface",
+        SURFACE_OPTIONS,
+        is_costly=True,
+        extra="mesh",
+    ),
     Bridge("cloud", "cameras", "convertkit.pipeline.bridges.points:points_from_splats"),
     Bridge("cloud", "tiles", "convertkit.detail.tree.bridges:cloud_to_tiles", BUILD_OPTIONS),
     Bridge("tiles", "cloud", "convertkit.detail.tree.bridges:tiles_to_cloud", (LEVEL,)),
-    # Of two equally short routes the first is taken, so moving splats move wherever they can.
+    # The first of these wins likewise, so moving splats move wherever they can.
     Bridge("temporal", "sequence", "convertkit.pipeline.bridges.sampling:temporal_to_frames"),
     Bridge("temporal", "cloud", "convertkit.pipeline.bridges.sampling:temporal_to_cloud"),
     Bridge("cloud", "temporal", "convertkit.pipeline.bridges.sampling:cloud_to_temporal"),
@@ -61,8 +76,27 @@ BRIDGES = (
 
 def bridge(model: Model, kinds: tuple[Kind, ...], scope: Scope, *, pictured: bool = False) -> Model:
     """`model` as whichever of `kinds` is fewest bridges away."""
-    for step in _route(model.kind, kinds, pictured):
-        model = resolve(step.cross)(model, scope.context(scope.settings.of_shared(step.options)))
+    route = _route(model.kind, kinds, pictured)
+    if not any(step.is_costly for step in route):
+        return _cross(model, route, scope)
+    costly = (step for step in route if step.is_costly)
+    values = [tuple(scope.settings.of_shared(step.options).values()) for step in costly]
+    key = id(model), *(step.cross for step in route), *values
+    if key not in scope.crossings:
+        notes = Report()
+        # The model is kept too, so that no other can take its id.
+        scope.crossings[key] = _cross(model, route, scope.reporting_to(notes)), notes, model
+    result: Model
+    result, notes, _ = scope.crossings[key]
+    scope.report.absorb(notes)
+    return result
+
+
+def _cross(model: Model, route: list[Bridge], scope: Scope) -> Model:
+    for step in route:
+        with guarded(f"making {behaviour_of(step.target).noun}", None, extra=step.extra):
+            cross = resolve(step.cross)
+        model = cross(model, scope.context(scope.settings.of_shared(step.options)))
     return model
 
 

@@ -1,0 +1,52 @@
+"""The bridge from splats to a surface."""
+
+from convertkit.meshing.extraction import extract
+from convertkit.meshing.mesh import simplified, without_islands
+from convertkit.meshing.painting import Painter
+from convertkit.meshing.pictures import take_pictures
+from convertkit.meshing.plan import no_surface, plan_for
+from convertkit.meshing.settling import settled
+from convertkit.model import GaussianCloud
+from convertkit.model.cloud import without_invalid
+from convertkit.model.surface import Surface
+from convertkit.plugin import Context
+from convertkit.plugin.surface_options import MESH_TRIANGLES, MESH_VOXEL
+from convertkit.rendering import drawing_seconds
+
+_USUAL_DRAWS, _USUAL_PIXELS = 150, 300_000
+_SAME_DEPTH = 4
+"""In voxels or in σ, whichever is more."""
+_NOTABLE_BACKGROUND = 0.001
+
+
+def cloud_to_surface(cloud: GaussianCloud, context: Context) -> Surface:
+    report, most = context.report, context.options[MESH_TRIANGLES.name]
+    if not len(cloud := without_invalid(cloud, report)):
+        raise no_surface("it has no splats")
+    renderer = context.renderer(drawing_seconds(len(cloud), _USUAL_PIXELS, draws=_USUAL_DRAWS))
+    scene = renderer.load(cloud)
+    plan = plan_for(scene, context.options[MESH_VOXEL.name], context.limits, report)
+    pictures = take_pictures(scene, plan)
+    del scene
+
+    mesh = extract(pictures, context.limits)
+    if len(mesh.triangles):
+        mesh = simplified(settled(without_islands(mesh), cloud, plan), most)
+    if not len(mesh.triangles):
+        raise no_surface(f"its views agree on nothing solid, with voxels of {plan.voxel:.3g}")
+
+    message = "the splats became a surface, which is opaque and looks the same from every side"
+    report.add("changed", "splats", message)
+    report.add("info", "surface", f"the surface was made with voxels of {plan.voxel:.3g}")
+    if pictures.background > _NOTABLE_BACKGROUND:
+        message = f"the far background, which fills {pictures.background:.1%} of the views"
+        report.add("dropped", "background", message)
+    report.details["surface"] = {"voxel": plan.voxel, "views": len(plan.views)}
+    middle, tolerance = plan.middle - cloud.origin, _SAME_DEPTH * max(1, plan.sigma / plan.voxel)
+    return Surface(
+        vertices=(mesh.vertices * plan.voxel + middle).astype("f4"),
+        triangles=mesh.triangles,
+        paint=Painter(pictures, middle, plan.voxel, tolerance),
+        grain=plan.voxel,
+        space=cloud.space,
+    )

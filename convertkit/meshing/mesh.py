@@ -1,0 +1,59 @@
+"""A bare mesh, and the steps that clean and simplify it."""
+
+from typing import Any, NamedTuple
+
+import fast_simplification
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+_ISLAND_TRIANGLES, _ISLAND_SHARE = 1000, 0.02
+"""An island has fewer triangles than this, and less than this share of the largest piece's."""
+_HASTE = (5, 7, 9, 12)
+"""How fast the simplifier raises the error that it allows. It gives up after 100 rounds."""
+
+
+class Mesh(NamedTuple):
+    vertices: NDArray[np.float64]
+    """(V, 3), in voxels, since the simplifier's thresholds suit edges of about length 1."""
+    triangles: NDArray[np.int32]
+
+    def keeping(self, chosen: NDArray[Any]) -> "Mesh":
+        """Some of the triangles, and only their vertices."""
+        triangles, used = self.triangles[chosen], np.zeros(len(self.vertices), bool)
+        used[triangles] = True
+        return Mesh(self.vertices[used], (np.cumsum(used, dtype=np.int32) - 1)[triangles])
+
+    def links(self) -> Any:
+        """A sparse (V, V) matrix with a 1 for each edge, in the direction of its triangle."""
+        ends = self.triangles.ravel(), np.roll(self.triangles, -1, 1).ravel()
+        return csr_array((np.ones(len(ends[0]), np.float32), ends), (len(self.vertices),) * 2)
+
+    def piece_sizes(self) -> NDArray[np.intp]:
+        """(T,): how many triangles each one is joined to."""
+        pieces = connected_components(self.links(), directed=False)[1][self.triangles[:, 0]]
+        return np.asarray(np.bincount(pieces)[pieces])
+
+
+def without_islands(mesh: Mesh) -> Mesh:
+    sizes = mesh.piece_sizes()
+    return mesh.keeping(sizes >= min(_ISLAND_TRIANGLES, _ISLAND_SHARE * sizes.max()))
+
+
+def simplified(mesh: Mesh, most: int) -> Mesh:
+    """By collapsing edges; and if that cannot reach `most` triangles, by dropping the smallest."""
+    for haste in _HASTE:
+        if len(mesh.triangles) <= most:
+            return mesh
+        mesh = _without_fins(
+            Mesh(*fast_simplification.simplify(*mesh, target_count=most, agg=haste))
+        )
+    return mesh
+
+
+def _without_fins(mesh: Mesh) -> Mesh:
+    """A collapse can fold two triangles onto each other, and leave their edges with four faces."""
+    corners = np.sort(mesh.triangles, 1)
+    _, kinds, counts = np.unique(corners, axis=0, return_inverse=True, return_counts=True)
+    return mesh.keeping((counts[kinds.ravel()] == 1) & np.diff(corners).all(1))
