@@ -15,6 +15,7 @@ from convertkit.pipeline.detect import find_input_format
 from convertkit.pipeline.frames.index import INDEX_NAME
 from convertkit.pipeline.recognition import name_match
 from convertkit.plugin import Format, Source
+from convertkit.plugin.guard import sniffed
 from convertkit.plugin.registry import Registry
 from convertkit.storage.names import canonical, is_url, shown
 from convertkit.storage.opening import open_source
@@ -79,6 +80,8 @@ class Search:
     def wants(self, format: Format) -> bool:
         if self.source_format:
             return self.source_format.name in (format.name, format.holds_as)
+        if format.work_in_progress:
+            return False
         return (format.kind == "cameras") == (self.target_format.kind == "cameras")
 
     def formats_of(self, file: Source) -> list[Format]:
@@ -192,10 +195,15 @@ class _Walk:
 
 def _is_index(file: Source, format: Format) -> bool:
     """Whether this is the file by which a folder is a scene of this format."""
-    return file.basename.lower() in format.patterns
+    name = file.basename.lower()
+    if format.kind == "cloud" and name.endswith(".json") and not format.patterns:
+        return bool(sniffed(format, file))  # Another format may own the name, as with meta.json.
+    return name in format.patterns
 
 
 def _why_not(file: Source, formats: list[Format]) -> str:
+    if formats and formats[0].work_in_progress:
+        return f"is named as {formats[0].name}, which a batch takes only with --from"
     if formats:
         return f"is named as {formats[0].name}, which this batch does not take"
     if is_named_as_wrapper(file.basename):

@@ -73,6 +73,10 @@ def _scene_in(
     # An index stands for the frames that it lists, and --from chooses among several formats.
     for preferred in (FRAMES, given):
         found = [(scene, format) for scene, format in found if format is preferred] or found
+    # A checkpoint or a project counts only if there is no export of it.
+    finished = [each for each in found if each[0].is_folder or not each[1].work_in_progress]
+    if any(format.kind != "cameras" for _, format in finished):
+        found = finished
     # A trainer's output holds its cameras as well as its splats.
     wants_cameras = wanted == ("cameras",)
     fitting = [scene for scene, format in found if (format.kind == "cameras") == wants_cameras]

@@ -15,7 +15,7 @@ from convertkit.maths import harmonics, quaternions
 from convertkit.maths.activation import alpha_to_logit, logit_to_alpha
 from convertkit.model.base import Model
 from convertkit.model.cloud.finite import mark_valid
-from convertkit.model.cloud.gsplat import fields_of, tensors_of
+from convertkit.model.cloud.tensors import fields_of, tensors_of
 from convertkit.model.space import Space
 from convertkit.model.terms import Kind, RenderMode
 from convertkit.runtime import NARROW_ROWS, allocate, map_blocks, packed, take_rows
@@ -120,12 +120,12 @@ class GaussianCloud(Model):
         return cloud.replace(linear_alphas=linear_alphas)
 
     @classmethod
-    def from_torch(cls, tensors: Mapping[str, Any], **others: Any) -> GaussianCloud:
-        """From the parameters of gsplat's trainer, or its checkpoint; see `to_torch`.
+    def from_torch(cls, tensors: Any, **others: Any) -> GaussianCloud:
+        """From the parameters or checkpoint of gsplat, splatfacto or the original 3DGS trainer.
 
         The tensors may be on any device and need gradients. `others` are the other fields.
         """
-        return cls(**fields_of(tensors), **others)
+        return cls(**fields_of(tensors) | others)
 
     def to_torch(self, device: Any = None) -> dict[str, Any]:
         """New tensors, named and laid out as gsplat's trainer has them. Needs torch.

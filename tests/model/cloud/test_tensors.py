@@ -9,6 +9,7 @@ import pytest
 
 from convertkit import GaussianCloud
 from convertkit.testing import example_cloud
+from tests.support.clouds import assert_identical
 
 
 class Tensor(np.ndarray):
@@ -47,6 +48,17 @@ def test_a_checkpoint_is_copied():
     tensors["means"][:] = 0
     for field in ("positions", "log_scales", "rotations", "opacity_logits", "sh_dc", "sh_rest"):
         assert np.array_equal(getattr(back, field), getattr(cloud, field))
+
+
+def test_the_layouts_of_splatfacto_and_the_original_trainer():
+    means, scales, quats, opacities, sh0, rest = example_cloud().to_torch().values()
+    parameters = {"means": means, "scales": scales, "quats": quats, "features_rest": rest}
+    parameters |= {"opacities": opacities[:, None], "features_dc": sh0[:, 0]}
+    pipeline = {f"_model.gauss_params.{name}": each for name, each in parameters.items()}
+    captured = (1, means, sh0, rest, scales, quats, opacities[:, None], *[None] * 5)
+    for state in (parameters, {"pipeline": pipeline}, captured, (captured, 7000)):
+        assert_identical(GaussianCloud.from_torch(state), example_cloud())
+    assert GaussianCloud.from_torch(captured, render_mode="2dgs").render_mode == "2dgs"
 
 
 def test_a_missing_tensor_is_named():
