@@ -16,6 +16,8 @@ _FEWEST = 2000
 """A scene with fewer splats says too little of any cameras."""
 _EMPTY_AROUND, _HAZE = 0.25, 0.05
 """Seen whole, an object that was cut out has room around it, and little of it is a blur."""
+_REMOTE, _BACKDROP = 3.5, 0.05
+"""A scene has a backdrop if this share of its splats is this many radii from its middle."""
 _ONE_SIDED, _FORWARD_FACING = 0.35, 0.7
 """How far the bearings agree if a scene was photographed mostly, or only, from one side."""
 _FLAT = 0.3
@@ -43,6 +45,8 @@ class Survey:
         """Whether there are no surroundings, so that nothing spoils a look from outside."""
         if len(self.cloud) < _FEWEST or not self.sketch:
             return True
+        if (np.linalg.norm(self.sketch.points, axis=1) > _REMOTE).mean() > _BACKDROP:
+            return False
         outside = Candidates.of_views(self.sketch, sphere_views(self.framing, _GLANCES))
         empty = float(outside.holes.mean())
         return bool(empty > _EMPTY_AROUND and outside.blur.mean() <= _HAZE * (1 - empty))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from typing import Literal
@@ -28,6 +28,7 @@ _FEWEST_JUDGES, _MOST_JUDGES, _JUDGED_PIXELS = 6, 16, 6_000_000
 _FEWEST_TRAINED = 20_000
 """Training leaves more splats than this. A smaller scene was thinned, so its splats no longer tell
 how closely it is looked at, and it is safer to keep all of it."""
+_STEP = 0.1
 _NOTHING = 0.01
 _TRAINERS_NEAR = 0.2
 
@@ -46,7 +47,8 @@ class Viewpoints:
     cameras: tuple[View, ...]
     """The real or inferred cameras: `views` without those that were added from all round."""
     judges: tuple[View, ...]
-    """The few views by which `compare` and the searches for a size or a PSNR judge the scene."""
+    """The few views by which `compare` and the searches for a size or a PSNR judge the scene.
+    They stand a step away from the cameras, as held-out photos do."""
     capture: str = ""
     """The name of the file or folder that the cameras came from."""
 
@@ -58,18 +60,13 @@ class Viewpoints:
         """
         return viewpoints_of(Survey(scene), report or Report())
 
-    def nearby(self, count: int, step: float = 0.1, seed: int = 0) -> list[View]:
+    def nearby(self, count: int, step: float = _STEP, seed: int = 1) -> list[View]:
         """`count` views, each moved at random by about `step` of its depth, and turned a little.
 
-        A scene that is fitted to these holds up a step away from the cameras.
+        A scene that is fitted to these holds up a step away from the cameras. Seed 0 is the
+        judges', so fit to any other.
         """
-        rng, moved = np.random.default_rng(seed), []
-        for view, depth in islice(cycle(zip(self.views, self.depths, strict=True)), count):
-            shift, sway = rng.normal(0, step * depth / math.sqrt(3), (2, 3))
-            forward = depth * view.rotation[2] + sway - shift
-            rotation = level_rotations(forward[None], -view.rotation[1])[0]
-            moved.append(replace(view, eye=view.eye + shift, rotation=rotation))
-        return moved
+        return _moved(self.views, self.depths, count, step, seed)
 
     def describe(self) -> str:
         """For example, "the cameras of cameras.json, found beside the scene"."""
@@ -169,14 +166,27 @@ def _answer(
     added = (search.COUNT if survey.stands_alone else search.COUNT // 4) if around else 0
     views = _mixed(cameras, sphere_views(survey.framing, added))
     affordable = _JUDGED_PIXELS // max(math.prod(each.size) for each in cameras)
+    judges = min(max(affordable, _FEWEST_JUDGES), _MOST_JUDGES)
     return Viewpoints(
         basis=basis,
         views=tuple(views),
         depths=tuple(depth_of.get(v) or _depth_of_subject(v, survey.framing) for v in views),
         cameras=tuple(cameras),
-        judges=tuple(cameras[: min(max(affordable, _FEWEST_JUDGES), _MOST_JUDGES)]),
+        judges=tuple(_moved(cameras, depths, judges, _STEP, seed=0)),
         capture=capture,
     )
+
+
+def _moved(
+    views: Sequence[View], depths: Iterable[float], count: int, step: float, seed: int
+) -> list[View]:
+    rng, moved = np.random.default_rng(seed), []
+    for view, depth in islice(cycle(zip(views, depths, strict=True)), count):
+        shift, sway = rng.normal(0, step * depth / math.sqrt(3), (2, 3))
+        forward = depth * view.rotation[2] + sway - shift
+        rotation = level_rotations(forward[None], -view.rotation[1])[0]
+        moved.append(replace(view, eye=view.eye + shift, rotation=rotation))
+    return moved
 
 
 def _depth_of_subject(view: View, framing: Framing) -> float:

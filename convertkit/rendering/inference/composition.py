@@ -12,7 +12,9 @@ from convertkit.rendering.inference.sketch import Sketch
 # The weights of a picture's merit. Holes count for less than in the search for cameras, since the
 # picture may be wider than the photos were, and so has to show their edges.
 _BLUR, _HOLES, _AGREEMENT, _SHOWN, _FRAMED, _STRAYING, _TIPPING = 24, 10, 8, 4, 8, 4, 1.5
-_WHOLE = 0.85
+_FROM_BELOW = 3
+"""People look down on a subject more readily than up at it."""
+_WHOLE = 0.9
 """A picture that has this share of the subject inside its margin shows it whole."""
 _MARGIN = 0.9
 _MOST_IN_FRONT = 1.6
@@ -62,6 +64,7 @@ class Composition:
         seen = Candidates.at(self.sketch, eyes, aim - eyes, self.up, self.slopes)
         weights = self._weights(subject)
         strayed = np.linalg.norm(eyes[:, None] - self.cameras.eyes, axis=2).min(1)
+        rise = unit(aim - eyes) @ self.up
         return np.asarray(
             _AGREEMENT * seen.agreement
             + _SHOWN * np.sqrt(np.einsum("vw,w->v", seen.shown, weights))
@@ -69,7 +72,7 @@ class Composition:
             - _BLUR * seen.blur
             - _HOLES * seen.holes
             - _STRAYING * strayed**2 / np.square(aim - eyes).sum(1).clip(1e-6)
-            - _TIPPING * (unit(aim - eyes) @ self.up) ** 2
+            - _TIPPING * rise**2 * np.where(rise > 0, _FROM_BELOW, 1)
         )
 
     def _weights(self, subject: Vectors) -> Vectors:

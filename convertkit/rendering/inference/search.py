@@ -16,6 +16,7 @@ _STEP = 0.25
 _APART = 0.25
 """Views closer than this, in radians or as a share of their depth, are nearly the same."""
 _WITHIN_WALLS = 0.75
+_DARING, _FROM_BELOW = 2, 6
 _UNLIKELY = 6.0
 """A view whose log likelihood is this far below that of the best few is never chosen."""
 
@@ -31,7 +32,7 @@ def likely_views(sketch: Sketch, up: ArrayLike, indoors: Vectors | None = None) 
     if indoors is not None:
         pool += Candidates.at(sketch, np.tile(indoors, (COUNT, 1)), sphere(COUNT), up)
     for _ in range(_ROUNDS):
-        best = _chosen(pool, sketch, indoors)
+        best = pool[_chosen(pool, _worth(pool, sketch, up, indoors), _DARING)]
         neglected = _neglected(best, rng)
         tries = (
             _nudged(best, rng),
@@ -39,7 +40,9 @@ def likely_views(sketch: Sketch, up: ArrayLike, indoors: Vectors | None = None) 
             _facing(sketch, neglected[COUNT // 2 :], rng),
         )
         pool += Candidates.at(sketch, *map(np.concatenate, zip(*tries, strict=True)), up)
-    return _chosen(pool, sketch, indoors)
+    worth = _worth(pool, sketch, up, indoors)
+    rows = _chosen(pool, worth, _DARING)
+    return pool[rows[_chosen(pool[rows], worth[rows], 1)]]
 
 
 def _facing(
@@ -81,27 +84,35 @@ def _neglected(views: Candidates, rng: np.random.Generator) -> NDArray[np.int64]
     return rng.choice(len(weights), COUNT, p=weights / weights.sum())
 
 
-def _chosen(pool: Candidates, sketch: Sketch, indoors: Vectors | None) -> Candidates:
-    """Takes, again and again, the likely view that adds most to those already taken."""
+def _worth(pool: Candidates, sketch: Sketch, up: ArrayLike, indoors: Vectors | None) -> Vectors:
+    """(V,): log likelihoods, of 0 for all of the best few, so that the clearest side of a scene
+    does not take every view."""
     likelihoods = pool.likelihoods(sketch)
+    if not sketch.bearings.any():  # The ground may look as good from below.
+        likelihoods -= _FROM_BELOW * np.maximum(pool.forwards @ np.asarray(up), 0) ** 2
     if indoors is not None:
         sides = sphere(64).T
         walls = np.quantile((sketch.points - indoors) @ sides, 0.99, axis=0)
         likelihoods[((pool.eyes - indoors) @ sides > _WITHIN_WALLS * walls).any(1)] -= 1000
-    # The best few count alike and the rest only somewhat less, so that the clearest side of a scene
-    # does not take every view. Each splat was in some photo, and a view too many does little harm.
-    good = np.sort(likelihoods)[-len(pool) // 20]
-    kept = likelihoods > good - _UNLIKELY
-    pool, worth = pool[kept], np.exp(np.minimum(likelihoods[kept] - good, 0) / 2)
-    shown = pool.shown.astype(np.float32)
-    # Without this, a view would gain by backing away to take in more.
-    worth /= np.sqrt(shown.sum(1) + 1)
+    return np.asarray(np.minimum(likelihoods - np.sort(likelihoods)[-len(pool) // 20], 0))
+
+
+def _chosen(pool: Candidates, worth: Vectors, daring: float) -> NDArray[np.intp]:
+    """Takes, again and again, the likely view that adds most to those already taken.
+
+    A `daring` of 1 gives a fair sample of the cameras. A greater one accepts less likely views for
+    the sake of what no other view shows: each splat was in some photo.
+    """
+    rows = np.flatnonzero(worth > -_UNLIKELY)
+    pool, shown = pool[rows], pool.shown[rows].astype(np.float32)
+    # Without the root, a view would gain by backing away to take in more.
+    gains = np.exp(worth[rows] / daring) / np.sqrt(shown.sum(1) + 1)
     times = np.zeros(shown.shape[1], np.float32)
     order = []
     for _ in range(min(COUNT, len(pool))):
-        order.append(best := int((worth * (shown @ (1 + times) ** -2 + 1e-9)).argmax()))
+        order.append(best := int((gains * (shown @ (1 + times) ** -daring + 1e-9)).argmax()))
         times += shown[best]
         gaps = np.square(pool.eyes - pool.eyes[best]).sum(1) / pool.depths[best] ** 2
         gaps += np.square(pool.forwards - pool.forwards[best]).sum(1)
-        worth *= -np.expm1(-gaps / _APART**2)
-    return pool[list(dict.fromkeys(order))]
+        gains *= -np.expm1(-gaps / _APART**2)
+    return np.asarray(rows[list(dict.fromkeys(order))])

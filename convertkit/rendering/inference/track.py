@@ -17,13 +17,15 @@ STEP = 360 / _STOPS
 """Degrees of azimuth between the stops of a track."""
 _NEAR_A_CAMERA = 25
 """Degrees of azimuth."""
+_FACING, _ONE_SIDE = 0.3, 0.6
 _ELEVATIONS = (15, 50, 85)
 """As percentiles of the cameras' own."""
 _STEEPEST, _DISTANCES = 60, 6
 _JOLT = 12
 """The merit that is lost by a change of one radian, or one e-fold, between two stops."""
-_WORST = 4
-"""A track does not go where the picture is this much worse than at its usual stop."""
+_WORST, _WORST_SWING = 4.5, 2.8
+"""A track does not go where the picture is this much worse than at its best stop. A whole
+circle is worth more than a wider swing is."""
 _SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
 
 
@@ -53,11 +55,19 @@ class Track:
 def lay_track(composition: Composition, target: Vectors, fixed: Mapping[str, float]) -> Track:
     """`fixed` may hold the `elevation` or the `distance`. The track keeps near the cameras."""
     up, offsets = composition.up, composition.cameras.eyes - target
+    facing = (unit(offsets) * composition.cameras.forwards).sum(1) < -_FACING
+    if facing.mean() > 0.25:  # Otherwise the cameras look outward, from the middle of the scene.
+        offsets = offsets[facing]
     front, right, above = (unit(offsets) @ direction(up, *at) for at in ((0, 0), (90, 0), (0, 90)))
     # One stop faces the middle of the cameras, which may all stand within a few degrees.
     azimuths = round(math.degrees(math.atan2(right.sum(), front.sum()))) + np.arange(_STOPS) * STEP
     gaps = (azimuths[:, None] - np.degrees(np.arctan2(right, front)) + 180) % 360 - 180
-    visited = np.flatnonzero(np.abs(gaps).min(1) < _NEAR_A_CAMERA)
+    near = np.abs(gaps).min(1) < _NEAR_A_CAMERA
+    one_sided = np.cos(np.radians(gaps[0])).mean() > _ONE_SIDE
+    if one_sided:  # A few strays must not widen the swing.
+        turns = np.abs((np.arange(_STOPS) * STEP + 180) % 360 - 180)
+        near = turns <= np.percentile(np.abs(gaps[0]), 75) + STEP
+    visited = np.flatnonzero(near)
     heights = np.degrees(np.arcsin(above.clip(-1, 1))).clip(-_STEEPEST, _STEEPEST)
     nearest, farthest = np.percentile(np.linalg.norm(offsets, axis=1).clip(1e-3), (10, 90))
     choices = {
@@ -69,7 +79,7 @@ def lay_track(composition: Composition, target: Vectors, fixed: Mapping[str, flo
     merits = np.full((_STOPS, len(stances)), -np.inf)
     merits[visited] = composition.merits(target + backs, target, target).reshape(len(visited), -1)
 
-    stops = _good_stretch(merits.max(1))
+    stops = _good_stretch(merits.max(1) - merits.max() + (_WORST_SWING if one_sided else _WORST))
     closed = len(stops) == _STOPS
     path = _smoothest(merits[stops], stances, closed)
     best = int(_smoothed(merits[stops, path], closed).argmax())
@@ -77,9 +87,8 @@ def lay_track(composition: Composition, target: Vectors, fixed: Mapping[str, flo
     return Track(azimuths, stances[path, 0], stances[path, 1], best)
 
 
-def _good_stretch(merits: Vectors) -> NDArray[np.intp]:
-    """The run of stops round the circle that is worth most, among those with no bad stop."""
-    worth = merits - (np.median(merits[np.isfinite(merits)]) - _WORST)
+def _good_stretch(worth: Vectors) -> NDArray[np.intp]:
+    """The run of stops round the circle that is worth most, among those with none at or below 0."""
     if (worth > 0).all():
         return np.arange(_STOPS)
     stops = np.roll(np.arange(_STOPS), -int(worth.argmin()))

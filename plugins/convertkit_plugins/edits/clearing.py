@@ -21,12 +21,15 @@ from convertkit_plugins.edits.floaters import Floats, Mask, floaters
 _ALLOWED_ERROR = 10 ** (-55 / 10)
 """At strength 1, the cameras' pictures stay 55 dB from what they were. If those were 35 dB from
 the photos, that costs 0.04 dB."""
+_FOR_SPECKS = 0.2
 _SIDE = 128
 """Pixels. Floaters are large, so small pictures show them well enough."""
 _CAMERAS, _STEP = (96, 192), 0.12
 _CHECKED_CAMERAS, _ORBIT_VIEWS = 24, 24
+_FARTHEST_BACK = 2.5
+"""How far behind the cameras an orbit goes, in depths of what they show."""
 _LARGE = 6
-"""A splat this many times the size of the median one is a suspect, wherever it is."""
+"""A splat this many times the size of the median one is a suspect, whatever its company."""
 _CONTRAST = 0.002
 """Layers of one colour cover for each other, so that each seems free to remove. This is the
 squared error that is charged for every pixel that a splat paints, all the same."""
@@ -66,14 +69,13 @@ def _needless(cloud: GaussianCloud, seen: Viewpoints, strength: float, renderer:
         need = _effects(scene, cameras)
         advance(3)
         mess = _effects(scene, _orbit(seen))
-        suspects = np.flatnonzero((floaters(cloud, strength) | _large(cloud)) & (mess >= 2 * need))
-        ratios = need[suspects] / np.maximum(mess[suspects], 1e-30)
-        suspects = suspects[np.argsort(ratios, kind="stable")]
+        allowed = _ALLOWED_ERROR * strength**2
+        suspects = _ranked(floaters(cloud, strength), _in_the_way(cloud, seen), need, mess, allowed)
         advance(1)
 
         # The costs were measured one splat at a time, so what they add up to is checked by drawing.
         costs = np.cumsum(need[suspects], dtype=np.float64)
-        cameras, allowed = cameras[:_CHECKED_CAMERAS], _ALLOWED_ERROR * strength**2
+        cameras = cameras[:_CHECKED_CAMERAS]
         pictures = [scene.draw(each).over() for each in cameras]
         for budget in (allowed, allowed / 2, allowed / 4, allowed / 16, 0):
             removed: Mask = ~np.asarray(np.isfinite(packed(cloud.positions)).all(1))
@@ -82,6 +84,18 @@ def _needless(cloud: GaussianCloud, seen: Viewpoints, strength: float, renderer:
                 break
         advance(1)
     return removed
+
+
+def _ranked(
+    loose: Mask, large: Mask, need: Floats, mess: Floats, allowed: float
+) -> NDArray[np.intp]:
+    """The splats that may go: specks that cost next to nothing, then the most mess for the cost."""
+    specks = np.flatnonzero(loose)
+    specks = specks[np.argsort(need[specks], kind="stable")]
+    specks = specks[np.cumsum(need[specks], dtype=np.float64) <= _FOR_SPECKS * allowed]
+    messy = np.setdiff1d(np.flatnonzero((loose | large) & (mess >= 2 * need)), specks)
+    ratios = need[messy] / np.maximum(mess[messy], 1e-30)
+    return np.concatenate([specks, messy[np.argsort(ratios, kind="stable")]])
 
 
 def _near_cameras(seen: Viewpoints) -> list[View]:
@@ -95,7 +109,7 @@ def _near_cameras(seen: Viewpoints) -> list[View]:
 
 def _orbit(seen: Viewpoints) -> list[View]:
     """From where people go in a viewer and no camera stood: farther back, and off to the sides."""
-    views, backs = seen.nearby(_ORBIT_VIEWS, 0.4), np.linspace(0.3, 2.5, _ORBIT_VIEWS)
+    views, backs = seen.nearby(_ORBIT_VIEWS, 0.4), np.linspace(0.3, _FARTHEST_BACK, _ORBIT_VIEWS)
     backs *= np.resize(seen.depths, _ORBIT_VIEWS)
     return [
         _small(replace(view, eye=view.eye - back * view.rotation[2]))
@@ -121,6 +135,12 @@ def _error(scene: Scene, views: Sequence[View], pictures: Sequence[Floats]) -> f
 
 
 @np.errstate(all="ignore")
-def _large(cloud: GaussianCloud) -> NDArray[np.bool_]:
+def _in_the_way(cloud: GaussianCloud, seen: Viewpoints) -> Mask:
+    """The large splats that an orbit passes. A distant sky hides nothing, and would get holes."""
     sizes = np.sort(cloud.log_scales, 1)[:, 1:].mean(1)
-    return np.asarray(sizes > np.nanmedian(sizes) + np.log(_LARGE))
+    large: Mask = sizes > np.nanmedian(sizes) + np.log(_LARGE)
+    places, gaps = cloud.positions[large] + np.array(cloud.origin), np.inf
+    for camera in seen.cameras[: _CAMERAS[0]]:
+        gaps = np.minimum(gaps, np.linalg.norm(places - camera.eye, axis=1))
+    large[large] = gaps < _FARTHEST_BACK * np.median(seen.depths)
+    return large

@@ -1,0 +1,59 @@
+"""On the trained scenes: how true the reported PSNR is, and what removing floaters costs."""
+
+import time
+from pathlib import Path
+
+import convertkit
+from benchmarks.bench import Bench
+from convertkit.rendering import Viewpoints
+from tests.support.outside import SHARED, shared_tool
+
+_CHANGES = {
+    "SPZ": ("spz", {}),
+    "SOG": ("sog", {}),
+    "no harmonics": ("ply", {"sh_degree": 0}),
+    "a quarter of the splats": ("ply", {"edits": [("decimate", "25%:merge")]}),
+}
+
+
+def run(bench: Bench) -> None:
+    if not (SHARED / "trained").is_dir():
+        print("  needs ../shared/trained")
+        return
+    judge, trained = shared_tool("judge"), shared_tool("trained")
+    for folder in sorted(each.parent for each in SHARED.glob("trained/*/scene.npz")):
+        print(f"\n{folder.name}", flush=True)
+        judge.save(source := bench.scratch / f"{folder.name}.ply", trained.scene(folder))
+        scene, started = convertkit.read(source), time.perf_counter()
+        Viewpoints.of(scene)
+        bench.target("seconds to infer the cameras", time.perf_counter() - started, at_most=2)
+        _reported_psnr(source, folder, bench)
+        _floaters(source, folder, bench)
+
+
+def _scores(folder: Path, *files: Path) -> list[tuple[float, float]]:
+    """By the independent judge, against the photos and the scene; the scene's own come first."""
+    return list(shared_tool("trained").scores(folder, *map(shared_tool("judge").load, files)))
+
+
+def _reported_psnr(source: Path, folder: Path, bench: Bench) -> None:
+    files = [bench.scratch / f"changed{index}.ply" for index in range(len(_CHANGES))]
+    for file, (suffix, options) in zip(files, _CHANGES.values(), strict=True):
+        convertkit.convert(source, coded := bench.scratch / f"a.{suffix}", force=True, **options)
+        convertkit.convert(coded, file, force=True)
+    for name, file, (_, real) in zip(_CHANGES, files, _scores(folder, *files)[1:], strict=True):
+        print(f"  {name}: {real:.1f} dB from the held-out cameras")
+        for how, capture, limit in (("with", folder / "capture", 1.5), ("without", None, 3)):
+            error = convertkit.compare(source, file, seen_from=capture).psnr - real
+            bench.target(f"error of compare {how} cameras", error, at_least=-limit, at_most=limit)
+
+
+def _floaters(source: Path, folder: Path, bench: Bench) -> None:
+    files = {how: bench.scratch / f"{how}.ply" for how in ("with", "without")}
+    for file, capture in zip(files.values(), (folder / "capture", None), strict=True):
+        convertkit.convert(source, file, edits=["remove-floaters"], seen_from=capture, force=True)
+    (before, _), *after = _scores(folder, *files.values())
+    for (how, file), (photos, _) in zip(files.items(), after, strict=True):
+        removed = convertkit.info(source)["count"] - convertkit.info(file)["count"]
+        what = f"dB lost against the photos, for {removed:,} floaters, {how} cameras"
+        bench.target(what, before - photos, at_most=0.05)
