@@ -27,9 +27,10 @@ def test_writing_spz(case):
 
 @v.each_case("spz")
 def test_reading_spz(case):
-    v.assert_decoded(
-        convertkit.read(v.spz_file(case), **v.options_of("spz", case)), case["decoded"]
-    )
+    # Of the writer's options, only the axes can matter, and a file that marks them needs no word.
+    axes = v.options_of("spz", case).get("spz_axes")
+    found = convertkit.read(v.spz_file(case), spz_axes=axes if axes == "rub" else None)
+    v.assert_decoded(found, case["decoded"])
 
 
 @v.each_case("compressed-ply", needing="splats")

@@ -67,6 +67,7 @@ def test_the_examples_run(page, tmp_path):
 def test_the_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text("utf-8")):
         name, _, anchor = target.partition("#")
+        name = name or page.name
         assert (page.parent / name).exists(), target
         if anchor:
             titles = re.findall(r"^#+ (.+)", (page.parent / name).read_text("utf-8"), re.M)

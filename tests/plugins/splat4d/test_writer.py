@@ -164,7 +164,8 @@ def test_invalid_splats_are_not_counted_as_error(path):
 
 def test_a_file_is_called_large_only_if_it_is(shared_data, path):
     fireworks = shared_data / "dynamic" / "fireworks-synthetic-ply-frames"
-    assert not notes(convertkit.convert(fireworks, path), "warning")
+    # Its first frames have one opacity throughout, which could be a logit or an α.
+    assert notes(convertkit.convert(fireworks, path), "warning").keys() == {"activated"}
     strangers = [random_cloud(2000, 0, seed=seed) for seed in range(3)]
     report = convertkit.write(CloudSequence.of(strangers), path, force=True, splat4d_order="input")
     assert "bytes a frame" in report.notes[0].message

@@ -47,7 +47,9 @@ def test_niantics_library_reads_our_containers_and_frames(node_modules, tmp_path
         paths.append(tmp_path / f"{version}-{axes}.spz")
         convertkit.write(cloud, paths[-1], spz_version=version, spz_axes=axes)
     for path, theirs in zip(paths, niantic.load(paths, tmp_path, to="RDF"), strict=True):
-        assert_same_splats(theirs, convertkit.read(path, spz_axes="rub"), Tolerances(rotation=0.05))
+        # A file in any other axes than SPZ's own says so itself.
+        ours = convertkit.read(path, spz_axes="rub" if "rub" in path.name else None)
+        assert_same_splats(theirs, ours, Tolerances(rotation=0.05))
         np.testing.assert_allclose(theirs.positions, cloud.positions, atol=2**-12)
 
 
