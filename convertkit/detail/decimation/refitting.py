@@ -23,7 +23,7 @@ from convertkit.model.cloud import GaussianCloud
 from convertkit.rendering import Loss, Renderer, Scene, Target
 from convertkit.runtime import map_blocks, packed, take_rows, task, thread_map
 
-_STEPS_PER_HALVING, _MOST_STEPS = 18, 160
+_STEPS_PER_HALVING, _MOST_STEPS = 20, 160
 _AFFORDABLE = 30_000_000
 """Steps × original splats: a large scene stops short of `_MOST_STEPS`."""
 _VIEWS_AT_ONCE = 4
@@ -35,7 +35,7 @@ _BLUR = 0.03
 # Coverage counts, so that a hole is an error whatever is behind it, and worse than a swollen edge.
 _LOSS = Loss(l1=0, l2=0.5, backdrop=0.25, holes=0.25, spills=0.075)
 # For a splat's centre, axes, opacity and colour. They fall to 0 over the last two thirds.
-_RATES = np.repeat(np.array([0.04, 0.025, 0.04, 0.008], np.float32), [3, 9, 1, 3])
+_RATES = np.repeat(np.array([0.035, 0.022, 0.035, 0.007], np.float32), [3, 9, 1, 3])
 # An axis is at least this many pixels long in a splat's frame, so that a flat splat can tilt.
 _LEAST_FRAME = 0.22
 

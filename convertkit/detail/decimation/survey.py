@@ -13,8 +13,6 @@ TYPICAL_VISIBILITY, TYPICAL_CONTRAST = 0.3, 0.1
 VIEWS = 8
 _PIXEL = 2.5
 _BLUR = 0.1
-# `removal` goes mostly by a splat's middle, but a merge changes its rim, which stands out more.
-_CONTRAST_GAIN = 1.3
 _COVERAGE = 0.5
 """How bright a hole counts as, so that it is an error whatever happens to be behind it."""
 
@@ -32,7 +30,10 @@ def survey(
 
     def look(view: View) -> Floats:
         weights = scene.weigh([view], coverage=_COVERAGE)
-        contrast = weights.shown * weights.removal / np.maximum(weights.color, 1e-20)
+        # `removal` counts each pixel by its weight squared, so it misses a splat's rim, which a
+        # merge changes most. Adding the terms in r² and r⁴ counts it nearly by the weight itself.
+        change = (weights.removal + weights.shift / 2 + weights.growth / 4) / 2
+        contrast = weights.shown * change / np.maximum(weights.color, 1e-20)
         return np.stack([areas_in(view, subject), weights.shown, contrast])
 
     sums = np.zeros((3, len(bodies)), np.float32)
@@ -42,5 +43,5 @@ def survey(
     whole, shown, contrast = sums
     return (
         np.minimum((shown + 0.1 * TYPICAL_VISIBILITY) / (whole + 0.1), 1),
-        (_CONTRAST_GAIN * contrast + 0.02 * TYPICAL_CONTRAST) / (shown + 0.02),
+        (contrast + 0.02 * TYPICAL_CONTRAST) / (shown + 0.02),
     )
