@@ -3,7 +3,7 @@
 import re
 import socket
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,16 +17,11 @@ _BLOCK_BYTES = 4 << 20
 
 
 class FileServer(ThreadingHTTPServer):
-    """Answers only for the URL paths in `files`, so no path of a request ever reaches the disk.
-
-    With `current_files`, the set of files is asked for anew at each request.
-    """
+    """Answers with the file that `find` gives for a URL's path, which never reaches the disk."""
 
     request_queue_size = 64  # A tree's page opens many connections at once.
 
-    def __init__(
-        self, port: int, current_files: Callable[[], Mapping[str, Source]] | None = None
-    ) -> None:
+    def __init__(self, port: int, find: Callable[[str], Source | None]) -> None:
         if not 0 <= port <= 65535:
             raise UsageError(f"--port must be 0 to 65535, not {port}")
         self._connections: set[socket.socket] = set()
@@ -35,8 +30,7 @@ class FileServer(ThreadingHTTPServer):
         except OSError as error:
             message = f"cannot listen on port {port}: {error.strerror}; choose another with --port"
             raise OutputError(message) from error
-        self.files: Mapping[str, Source] = {}
-        self.current_files = current_files or (lambda: self.files)
+        self.find = find
         self.url = f"http://127.0.0.1:{self.server_port}/"
 
     def process_request(self, request: Any, client_address: Any) -> None:
@@ -102,7 +96,7 @@ class _Handler(BaseHTTPRequestHandler):
             return None
         path = unquote(self.path.partition("?")[0])
         try:
-            file = self.server.current_files().get(path)
+            file = self.server.find(path)
         except ConvertkitError as error:  # such as an input that is half way through being replaced
             self.send_error(HTTPStatus.SERVICE_UNAVAILABLE, explain=str(error))
             return None

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from convertkit.api.watching import Watch, paths_read
 from convertkit.errors import UnsupportedError, UsageError
 from convertkit.limits import Limits
 from convertkit.model import Model
@@ -33,11 +36,14 @@ class Site:
     """By the path of their URL."""
     report: Report
     staging: Staging
-    versions: Mapping[LocalSource, str]
-    """Of the input's files on this machine, as they were before they were read."""
+    watch: Watch
+    """Of all that the page was made from."""
+    streamed: Mapping[str, Watch]
+    """Of each file of the input that is served as it is, by the path of its URL."""
 
-    def is_outdated(self) -> bool:
-        return any(file.exists() and file.version != old for file, old in self.versions.items())
+    def is_outdated(self, path: str) -> bool:
+        # A tree's page asks for thousands of files, too many to look at all of them each time.
+        return self.streamed.get(path, self.watch).has_changed()
 
     def discard(self) -> None:
         self.staging.discard()
@@ -57,6 +63,7 @@ class SiteRequest:
     options: Mapping[str, Any]
 
     def build(self, progress: Progress | None = None) -> Site:
+        started = time.time_ns()
         with running(
             self.options, limits=self.limits, threads=self.threads, progress=progress
         ) as scope:
@@ -70,7 +77,6 @@ class SiteRequest:
             check_sh_degree(self.sh_degree)
             steps = parse_edits(self.edits, scope.registry)
             inputs = Inputs.open(self.source, self.format, self.frame, scope)
-            versions = {each: each.version for each in inputs.sources if type(each) is LocalSource}
             model = inputs.model(format.written_kinds, scope)
             model = apply_steps(model, steps, format.written_kinds, scope)
             if self.sh_degree is not None:
@@ -99,7 +105,16 @@ class SiteRequest:
         }
         files: dict[str, Source] = {f"/{name}": each for name, each in (written | streamed).items()}
         files["/"] = files.pop(f"/{_PAGE_NAME}")
-        return Site(self, files, report, staging, versions)
+        # Options such as --html-annotations name files too.
+        named = [os.fspath(each) for each in self.options.values() if _is_file(each)]
+        paths = {*named, *(each.name for each in streamed.values())}
+        watch = Watch(paths.union(*map(paths_read, inputs.sources)), started)
+        each_file = {f"/{name}": Watch([each.name], started) for name, each in streamed.items()}
+        return Site(self, files, report, staging, watch, each_file)
+
+
+def _is_file(value: object) -> bool:
+    return isinstance(value, str | os.PathLike) and os.path.isfile(value)  # noqa: PTH113
 
 
 def _page_format(scope: Scope) -> tuple[Format, Viewer]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any
 
@@ -34,7 +34,7 @@ class Viewing:
         self._lock = threading.Lock()
         with ExitStack() as cleanup:
             # The port comes first, so that one in use is found before a long conversion.
-            server = cleanup.enter_context(FileServer(port, self._files))
+            server = cleanup.enter_context(FileServer(port, self._file))
             self._site = first_site()
             cleanup.callback(lambda: self._site.discard())
             self._thread = threading.Thread(
@@ -67,12 +67,12 @@ class Viewing:
     def _repr_html_(self) -> str:
         return f'<iframe src="{html.escape(self.url)}" width="100%" height="480"></iframe>'
 
-    def _files(self) -> Mapping[str, Source]:
+    def _file(self, path: str) -> Source | None:
         with self._lock:
-            if self._site.is_outdated():
+            if self._site.is_outdated(path):
                 old, self._site = self._site, self._site.request.build()
                 old.discard()
-            return self._site.files
+            return self._site.files.get(path)
 
 
 def view(
@@ -90,7 +90,7 @@ def view(
 ) -> Viewing:
     """Serve a file or model as a web page on loopback, and return at once; open the result's `url`.
 
-    Port 0 takes a free port. If the file changes on disk, the page says so, and a reload shows it.
+    Port 0 takes a free port. If the input changes on disk, a reload shows the new one.
     """
     listed = listed_edits(edits, installed())
     request = SiteRequest(source, format, frame, listed, sh_degree, limits, threads, options)
