@@ -27,6 +27,10 @@ FLAGS = (
     "--use-webgpu-adapter=swiftshader",
     "--enable-features=Vulkan",
     "--use-vulkan=swiftshader",
+    # Each new window would load the address bar's own pages, which costs more than a test. This
+    # flag replaces Playwright's, so it repeats those of its entries that matter here.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "RenderDocument,PaintHolding,Translate,OptimizationHints,MediaRouter,HttpsUpgrades",
     # Playwright turns background networking off; this keeps pages on loopback as well.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from convertkit.plugin import Capabilities, Format, Option, QualityScale, Viewer, hookimpl
@@ -33,6 +32,11 @@ def _public_address(url: str) -> str:
 _TEXT = (
     Option("title", "a heading over the scene, and the page's title", metavar="TEXT"),
     Option("credit", "a line under the heading (default: the scene's own credit)", metavar="TEXT"),
+    Option(
+        "annotations",
+        "show the annotations of this settings file of SuperSplat's viewer, as plain text",
+        metavar="FILE",
+    ),
 )
 _DATA = (
     Option(
@@ -77,12 +81,18 @@ _VIEW = (
         "how the camera moves at first (default: walk inside a room, and otherwise orbit)",
         choices=("orbit", "walk", "fly"),
     ),
-    Option("background", "the colour behind the scene", type=camera.parse_color, metavar="COLOR"),
+    Option(
+        "background",
+        "the colour behind the scene; with transparent, a page that frames this one shows through",
+        type=camera.parse_color,
+        metavar="COLOR",
+    ),
+    Option("toolbar", "show the toolbar, and a hint at the controls", type=bool, default=True),
     camera.AZIMUTH,
     camera.ELEVATION,
     camera.DISTANCE,
     camera.TARGET,
-    replace(camera.FOV, help="the field of view across the window's shorter side, in degrees"),
+    camera.FOV,
     camera.VERTICAL,
 )
 

@@ -15,6 +15,8 @@ _EXPORTED_NAME = re.compile(r"^export (?:async )?(?:function|class|const|var) (\
 _EXPORT = re.compile(r"^export (\{.*\};)?", re.MULTILINE)
 # Only comments that cannot be part of a string: whole lines, and the blocks that hold types.
 _COMMENT = re.compile(r"^ *//[^\n]*|^ */\*.*?\*/|/\*\*.*?\*/", re.MULTILINE | re.DOTALL)
+_QUOTED = re.compile(r"""(["'`/].*["'`/])""")
+_SPACED = re.compile(r" ?([=,;:?{}()\[\]<>&|*]) ?")
 
 
 def source(path: str) -> str:
@@ -22,10 +24,11 @@ def source(path: str) -> str:
     return (files(__package__) / "viewer" / path).read_text("utf-8")
 
 
-def script(entry: str) -> str:
-    """One script that runs the module `entry`, after all the modules that it imports."""
+def script(*entries: str) -> str:
+    """One script that runs these modules in turn, each after the modules that it imports."""
     modules: dict[str, str] = {}
-    _collect(entry, modules)
+    for entry in entries:
+        _collect(entry, modules)
     return "\n".join(modules.values())
 
 
@@ -55,7 +58,7 @@ def _collect(path: str, modules: dict[str, str]) -> None:
 
     text = source(path)
     body = _stripped(_IMPORT.sub(as_variables, _EXPORT.sub("", text)))
-    body = _RAW_IMPORT.sub(as_string, body)
+    body = _tightened(_RAW_IMPORT.sub(as_string, body))
     exports = ", ".join(_EXPORTED_NAME.findall(text))
     modules[path] = f"const {_variable(path)} = (() => {{\n{body}\nreturn {{ {exports} }};\n}})();"
 
@@ -67,3 +70,14 @@ def _variable(path: str) -> str:
 def _stripped(code: str) -> str:
     """The code without comments, indentation or blank lines."""
     return "\n".join(filter(None, map(str.strip, _COMMENT.sub("", code).splitlines())))
+
+
+def _tightened(code: str) -> str:
+    """JavaScript without the spaces round its punctuation.
+
+    Each line is left alone from its first quote or slash to its last, since a string or a regular
+    expression may lie between them. None of the viewer's spans two lines.
+    """
+    parts = _QUOTED.split(code)
+    parts[::2] = [_SPACED.sub(r"\1", part) for part in parts[::2]]
+    return re.sub(r"(?<=[{;,(])\n", "", "".join(parts))

@@ -3,7 +3,7 @@
 import base64
 import html
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from string import Template
 from typing import Any, BinaryIO
 
@@ -14,18 +14,34 @@ PIECE_BYTES = 3 << 16
 """The data in one element. Progress moves on with each, and base64 needs a multiple of 3."""
 
 
-def shell(entry: str, name: str, title: str, credit: str, settings: Mapping[str, Any]) -> str:
-    """All of a page but its data. `entry` is the viewer's module, and `name` labels the tab."""
-    script, sheets, transport = bundle.script(f"{entry}.js"), ["page.css", "ui/toolbar.css"], ""
+def shell(
+    entry: str,
+    name: str,
+    title: str,
+    credit: str,
+    settings: Mapping[str, Any],
+    extras: Sequence[str] = (),
+) -> str:
+    """All of a page but its data. `entry` is the viewer's module, and `name` labels the tab.
+
+    `extras` are the viewer's files that only some pages need: modules, which run before `entry`,
+    style sheets, and markup for the foot of the page.
+    """
+    notice = ""
     if entry == "clip":
         notice = f"/* This script includes fzstd.\n\n{bundle.source('vendor/fzstd/LICENSE')}*/\n"
-        script, transport = notice + script, bundle.source("clip/transport.html")
-        sheets.append("clip/transport.css")
+        extras = [*extras, "clip/transport.css", "clip/transport.html"]
+    modules, sheets, bars = (
+        [path for path in extras if path.endswith(suffix)] for suffix in (".js", ".css", ".html")
+    )
+    # Until the scene is drawn, an opaque page is black, and any other lets its host show through.
+    backdrop = "body{background:#000}" if settings["background"][3] == 1 else ""
     return Template(bundle.source("page.html")).substitute(
-        script=script,
-        style=bundle.style(*sheets),
+        script=notice + bundle.script(*modules, f"{entry}.js"),
+        style=backdrop + bundle.style("page.css", "ui/toolbar.css", *sheets),
         toolbar=bundle.source("ui/toolbar.html"),
-        transport=transport,
+        panels=bundle.source("ui/panels.html"),
+        bars="".join(map(bundle.source, bars)),
         name=html.escape(name),
         title=html.escape(title),
         credit=html.escape(credit),

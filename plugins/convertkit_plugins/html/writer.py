@@ -13,6 +13,7 @@ from convertkit.model.tiles import TiledScene
 from convertkit.plugin import Context, Sink
 from convertkit.rendering.options import BLACK
 from convertkit_plugins.html import contents, page
+from convertkit_plugins.html.annotations import read_annotations
 from convertkit_plugins.html.contents import Contents, is_stored
 from convertkit_plugins.html.first_view import view_settings
 
@@ -31,8 +32,7 @@ _REMEDIES = {
 def write(scene: Scene, sink: Sink, context: Context) -> None:
     options = context.options
     *background, opacity = options["background"] or BLACK
-    if opacity < 1:
-        raise UsageError("--html-background must be opaque")
+    notes = read_annotations(options["annotations"], context) if options["annotations"] else []
     _check_url(scene, options)
     sink.local_path()  # Refuses an existing output now, rather than after the slow part.
     scene = _as_shown(scene, context)
@@ -51,14 +51,19 @@ def write(scene: Scene, sink: Sink, context: Context) -> None:
         **view,
         **data.settings,
         "shift": np.subtract(data.template.origin, view["origin"]).tolist(),
-        "background": [round(channel, 4) for channel in background],
+        "background": [round(channel * opacity, 4) for channel in (*background, 1)],
+        "metersPerUnit": scene.space.meters_per_unit,
+        "toolbar": options["toolbar"],
+        "annotations": notes,
         "antialiased": data.template.render_mode == "antialiased",
         "shaded": data.template.sh_degree > 0,
         "urls": urls,
         "sizes": {name: len(file) for name, file in data.files.items()},
     }
     title, credit = options["title"] or "", options["credit"] or scene.space.credit
-    shell = page.shell(data.entry, title or PurePath(sink.basename).stem, title, credit, settings)
+    extras = [f"tools/annotations.{kind}" for kind in ("js", "css", "html") if notes]
+    name = title or PurePath(sink.basename).stem
+    shell = page.shell(data.entry, name, title, credit, settings, extras)
     with sink.open() as output:
         output.write(shell.encode(errors="replace"))
         page.embed(output, embedded)

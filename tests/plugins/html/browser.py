@@ -16,12 +16,27 @@ DEVICES = {
     "desktop": {"size": (800, 450)},
     "phone": {"size": (360, 740), "has_touch": True, "is_mobile": True},
 }
+PAIRS = [("webgl2", "phone"), ("webgpu", "desktop")]
+OTHER_PAIRS = [("webgpu", "phone"), ("webgl2", "desktop")]
+"""Back ends with devices. Opening a page is most of a test's cost, so few tests take all four."""
 CANVAS_ALONE = "body > :not(#surface) { opacity: 0 !important }"
 SHORT_PAUSES = """
 const later = setTimeout;
 window.setTimeout = (action, ms) => later(action, ms >= 1000 ? 100 : ms);
 """
 """Shortens the page's waits before it tries a request again."""
+FRAMES_BY_HAND = """
+const asked = new Map();
+let count = 0, now = 0;
+performance.now = () => now;
+window.requestAnimationFrame = (action) => (asked.set(++count, action), count);
+window.cancelAnimationFrame = (id) => asked.delete(id);
+window.advance = (ms) => {
+  now += ms;
+  for (const [id, action] of [...asked]) if (asked.delete(id)) action(now);
+};
+"""
+"""Stops the page's clock. `advance(ms)` then moves it on, and runs one animation frame."""
 NO_AUTOMATIC_RETRY = """
 const later = setTimeout;
 window.setTimeout = (action, ms) => ms < 1000 && later(action, ms);
@@ -73,8 +88,9 @@ class ViewerTab(Tab):
         return self.page.evaluate(
             """(name) => {
                 const button = document.getElementById("show-share");
+                const open = document.querySelector("#toolbar [aria-expanded=true]");
                 button.click();
-                button.click();
+                (open ?? button).click();
                 return document.getElementById(name).textContent;
             }""",
             name,
@@ -107,6 +123,31 @@ class ViewerTab(Tab):
         has_touch = self.page.evaluate("navigator.maxTouchPoints")
         (self.page.tap if has_touch else self.page.click)(selector)
 
+    def press_at(self, x, y):
+        has_touch = self.page.evaluate("navigator.maxTouchPoints")
+        (self.page.touchscreen.tap if has_touch else self.page.mouse.click)(x, y)
+
+    def resize(self, width, height):
+        self.page.set_viewport_size({"width": width, "height": height})
+        self.wait_until(f"view.width === {width} && view.height === {height}")
+
+    def boxes(self, selector):
+        """(left, top, right, bottom) of each element that shows."""
+        return self.page.evaluate(
+            """(selector) => [...document.querySelectorAll(selector)]
+                .map((each) => each.getBoundingClientRect()).filter((box) => box.width)
+                .map((box) => [box.left, box.top, box.right, box.bottom])""",
+            selector,
+        )
+
+    def assert_usable(self, selector):
+        """Each of these controls lies in the window, and is large enough for a finger."""
+        boxes = self.boxes(selector)
+        assert boxes
+        for left, top, right, bottom in boxes:
+            assert min(right - left, bottom - top) >= 40
+            assert min(left, top) >= 0 and right <= self.size[0] and bottom <= self.size[1]
+
     def seek(self, frame):
         self.page.fill("#scrub", str(frame))
 
@@ -128,18 +169,34 @@ def linked_view(link, size):
         float(entries[name]) for name in ("azimuth", "elevation", "distance", "fov")
     )
     up, target = AXES[entries["up"]], np.array(entries["target"].split(","), float)
+    if "vertical" in entries:
+        up = np.array(entries["vertical"].split(","), float)
+        up = tuple(up / np.linalg.norm(up))
     eye = target + distance * direction(up, azimuth, elevation)
-    fov, near = vertical_fov(fov, size), min(0.2, distance / 5)
+    fov, near = vertical_fov(fov, size, float(entries["across"])), min(0.2, distance / 5)
     return View.looking_at(eye, target, up=up, size=size, fov=fov, near=near)
 
 
-def vertical_fov(fov, size):
-    """A page's field of view spans the window's shorter side."""
-    return math.degrees(2 * math.atan(math.tan(math.radians(fov) / 2) * size[1] / min(size)))
+def vertical_fov(fov, size, across=None):
+    """A narrow window shows more above and below, so that it keeps the angle `across`."""
+    slope = math.tan(math.radians(min(fov, 50) if across is None else across) / 2)
+    return max(fov, math.degrees(2 * math.atan(slope * size[1] / size[0])))
 
 
 def first_view(scene, up="-y", size=(SIDE, SIDE), fov=50, **camera):
     return Framing.of(scene, up).view(size, fov=vertical_fov(fov, size), **camera)
+
+
+def framed(scene, size=(SIDE, SIDE)):
+    """Options that open a page on `first_view`. They spare the search for a capture's cameras."""
+    center = Framing.of(scene).center
+    distance = np.linalg.norm(first_view(scene, size=size).eye - center)
+    return {"look_at": tuple(center), "distance": distance}
+
+
+def pixel_of(view, point):
+    seen = view.rotation @ (point - view.eye)
+    return seen[:2] / seen[2] * view.focal + view.principal
 
 
 def psnr(picture, cloud, view, background=BLACK):

@@ -45,11 +45,6 @@ def browse(lend_tab):
         yield open_tab
 
 
-@pytest.fixture(params=DEVICES)
-def device(request):
-    return request.param
-
-
 @pytest.fixture(scope="package")
 def small_page(tmp_path_factory):
     path = tmp_path_factory.mktemp("small") / "small.html"

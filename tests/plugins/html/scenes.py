@@ -6,6 +6,8 @@ from convertkit import CloudSequence, GaussianCloud
 from tests.support.clouds import random_cloud
 
 SMALL = random_cloud(200, 0)
+MIDDLE = (31.5, 0, 31.5)
+"""Of `site()`."""
 ROOM_SIZE = np.array([6.0, 2.6, 4.0])
 
 

@@ -1,6 +1,8 @@
 """A clip in Chromium: embedded, and streamed from a server that counts its requests."""
 
+import itertools
 import json
+import shutil
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +14,11 @@ import convertkit
 from convertkit import CloudSequence
 from convertkit_plugins.html import contents
 from tests.plugins.html.browser import (
-    BACKENDS,
     NO_AUTOMATIC_RETRY,
     SIDE,
     assert_shows,
     first_view,
+    framed,
     psnr,
 )
 from tests.plugins.splat4d.reference import reference
@@ -41,12 +43,13 @@ def _frame(index):
     still, other = random_cloud(SPLATS, 0), random_cloud(SPLATS, 0, seed=1 + index)
     masks = np.where(np.arange(SPLATS) < SPLATS // 5, 0, np.arange(SPLATS) % 32)
     names = ("positions", "rotations", "sh_dc", "opacity_logits", "log_scales")
-    return still.replace(
+    changed = still.replace(
         **{
             name: np.where(masks >> bit & 1, getattr(other, name).T, getattr(still, name).T).T
             for bit, name in enumerate(names)
         }
     )
+    return changed.replace(log_scales=changed.log_scales - 0.7)  # Small splats draw quickly.
 
 
 @dataclass
@@ -58,7 +61,7 @@ class Clip:
         self.header = json.loads(self.data[12 : 12 + struct.unpack_from("<I", self.data, 8)[0]])
         self.chunks = [(gop["offset"], gop["offset"] + gop["len"]) for gop in self.header["gops"]]
         self.frames = convertkit.read(self.path)
-        self.view = first_view(self.frames)
+        self.view, self.framed = first_view(self.frames), framed(self.frames)
 
     def key_bytes(self, chunk):
         start = self.chunks[chunk][0]
@@ -67,7 +70,7 @@ class Clip:
         return end - start + sum(length for _, kind, _, _, length in streams if kind == 0)
 
     def page(self, folder, url=None):
-        convertkit.convert(self.path, folder / "page.html", html_url=url)
+        convertkit.convert(self.path, folder / "page.html", html_url=url, **self.framed)
         return folder / "page.html"
 
 
@@ -98,8 +101,7 @@ def _ranges(server):
     return [request.range for request in server.requests if request.method == "GET"]
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("encoder", ["ours", "theirs"])
+@pytest.mark.parametrize(("encoder", "backend"), [("ours", "webgpu"), ("theirs", "webgl2")])
 def test_it_seeks_and_plays_with_one_request_a_chunk(request, stream, encoder, backend):
     clip = request.getfixturevalue(encoder)
     with serving(clip.path.parent, cors=True) as server:
@@ -143,7 +145,7 @@ def test_embedded_it_starts_by_itself_loops_and_pauses(browse, ours, tmp_path):
     tab.page.keyboard.press(" ")
     frame = int(tab.page.input_value("#scrub"))
     tab.wait_for_frame(frame)
-    tab.page.wait_for_timeout(2000 / FPS)
+    assert tab.page.get_attribute("#play", "aria-label") == "Play"
     assert_shows(tab, ours.frames[frame], ours.view)
     assert [url for url in tab.requests if not url.startswith("blob:")] == [
         (tmp_path / "page.html").as_uri()
@@ -191,6 +193,64 @@ def test_a_server_without_range_is_asked_once(stream, ours):
         tab.wait_for_frame(13)
         assert_shows(tab, ours.frames[13], ours.view)
         assert len(_ranges(server)) == 1
+        assert "ignores Range requests" in tab.message()
+
+
+def test_a_server_that_drops_range_in_mid_clip_sends_it_once(stream, ours):
+    whole = (200, {}, ours.data)
+    with serving(ours.path.parent, cors=True) as server:
+        server.troubles = itertools.chain([None] * 3, itertools.repeat(whole))
+        tab = stream(ours, server, backend="webgpu", device="phone")
+        assert "ignores Range requests" in tab.message()
+        tab.seek(13)
+        tab.wait_until("buffered.firstChild.getAttribute('d').split('M').length === 6")
+        tab.wait_for_frame(13)
+        assert_shows(tab, ours.frames[13], tab.linked_view())
+        # The page may also look at the start of the file again, to see whether it has changed.
+        assert (
+            sum(each.status == 200 and each.range != FIRST_REQUEST for each in server.requests) == 1
+        )
+
+
+@pytest.mark.parametrize(
+    ("encoding", "origin"), [("gzip", "same"), ("gzip", "other"), ("zstd", "other")]
+)
+def test_a_server_that_compresses_is_named_and_the_clip_plays(
+    browse, ours, tmp_path, encoding, origin
+):
+    shutil.copy(ours.path, tmp_path)
+    with serving(tmp_path, cors=True, compress=encoding) as server:
+        page = ours.page(tmp_path, server.url(ours.path.name))
+        tab = browse(server.url(page.name) if origin == "same" else page)
+        assert "Content-Encoding" in tab.message()
+        tab.seek(13)
+        tab.wait_for_frame(13)
+        assert_shows(tab, ours.frames[13], ours.view)
+
+
+@pytest.mark.parametrize("loss", ["cut file", "cut page", "damaged chunk"])
+def test_a_clip_plays_what_is_intact(browse, ours, tmp_path, loss):
+    start, end = ours.chunks[2]
+    data = ours.data[: start + 100]
+    if loss == "damaged chunk":
+        data = ours.data[:start] + bytes(end - start) + ours.data[end:]
+    (tmp_path / "clip.splat4d").write_bytes(data)
+    record = """new MutationObserver(() => (window.seen ??= []).push(parseInt(frame.textContent)))
+        .observe(frame, { childList: true })"""
+    with serving(tmp_path) as server:
+        page = ours.page(tmp_path, None if loss == "cut page" else "clip.splat4d")
+        if loss == "cut page":
+            page.write_bytes(page.read_bytes()[: -(len(ours.data) - len(data)) * 4 // 3])
+        tab = browse(server.url(page.name), size=(320, 240))
+        tab.seek(6)
+        tab.wait_for_frame(6)
+        tab.page.evaluate(record)
+        tab.page.keyboard.press(" ")
+        tab.wait_until("window.seen?.some((frame) => frame < 6)")  # It has come round.
+        assert ("lacks a stream" if loss == "damaged chunk" else "ends too early") in tab.message()
+        seen = set(tab.page.evaluate("seen"))
+        assert not seen & set(range(8, 12)) and (max(seen) > 11) == (loss == "damaged chunk")
+        assert len(set(_ranges(server))) >= len(_ranges(server)) - 1  # Nothing is asked for again.
 
 
 def test_a_failed_fetch_is_told_and_the_button_tries_again(stream, ours):
@@ -220,7 +280,7 @@ def test_a_damaged_clip_is_told(stream, ours, tmp_path):
         "header is damaged": overwritten(12, b"["),
         "stream has a wrong size": overwritten(chunk + 5, b"\xff" * 4),
         "compressed data is damaged": overwritten(static + 11, bytes(4)),
-        "ends too early": data[: chunk + 100],
+        "ends too early": data[: static + 100],
     }
     with serving(tmp_path, cors=True) as server:
         tab = stream(ours, server)

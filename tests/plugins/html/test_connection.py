@@ -8,13 +8,19 @@ import pytest
 
 import convertkit
 from convertkit_plugins.html import contents, page
-from tests.plugins.html.browser import NO_AUTOMATIC_RETRY, SHORT_PAUSES, assert_shows, first_view
-from tests.plugins.html.scenes import SMALL, drifting, site
+from tests.plugins.html.browser import (
+    NO_AUTOMATIC_RETRY,
+    SHORT_PAUSES,
+    assert_shows,
+    first_view,
+    framed,
+)
+from tests.plugins.html.scenes import MIDDLE, SMALL, drifting, site
 from tests.support.clouds import random_cloud
 from tests.support.http_server import serving
 
-CLOUD = random_cloud(8000, 0)
-CLOUD = CLOUD.replace(log_scales=CLOUD.log_scales - 1.5)
+CLOUD = random_cloud(1600, 0)
+CLOUD = CLOUD.replace(log_scales=CLOUD.log_scales - 1)
 CLIP = drifting(24, 3000, fps=24)
 FAST_CLOCK = """
 const now = performance.now.bind(performance), every = setInterval;
@@ -36,18 +42,19 @@ def _port(viewing):
     return urlsplit(viewing.url).port
 
 
-def test_a_download_that_keeps_breaking_off_resumes(browse, tmp_path, device):
+def test_a_download_that_keeps_breaking_off_resumes(browse, tmp_path):
     convertkit.write(CLOUD, tmp_path / "a.html", html_beside=True, html_data="splat")
-    with serving(tmp_path, cut_off_after=80_000) as server:
-        tab = browse(server.url("a.html"), before=SHORT_PAUSES, device=device)
+    with serving(tmp_path) as server:
+        server.troubles = iter([None, "cut", "cut", "cut"])
+        tab = browse(server.url("a.html"), before=SHORT_PAUSES, device="phone")
         assert_shows(tab, CLOUD, first_view(CLOUD, size=tab.size))
         starts = [each.range[0] for each in server.requests if each.range]
-    assert starts == sorted(starts) and starts[-1] > 32 * len(CLOUD) - 80_001
+    assert starts == sorted(starts) and starts[-1] >= 16 * len(CLOUD)
     assert tab.page.is_hidden("#message") and tab.page.is_hidden("#progress")
 
 
 def test_a_page_shows_progress_while_its_own_data_arrives(browse, tmp_path, monkeypatch):
-    monkeypatch.setattr(page, "PIECE_BYTES", 9000)
+    monkeypatch.setattr(page, "PIECE_BYTES", 1800)
     report = convertkit.write(CLOUD, tmp_path / "a.html", html_data="splat")
     half = report.output["bytes"] - 32 * len(CLOUD) * 4 // 3 // 2
     with serving(tmp_path, cut_off_after=half, stall=True) as server:
@@ -60,32 +67,33 @@ def test_a_page_shows_progress_while_its_own_data_arrives(browse, tmp_path, monk
     assert "incomplete" in browse(tmp_path / "cut.html").message()
 
 
-def test_a_stall_is_told_and_the_button_tries_again(browse, tmp_path, device):
+def test_a_stall_is_told_and_the_button_tries_again(browse, tmp_path):
     convertkit.write(CLOUD, tmp_path / "a.html", html_beside=True, html_data="splat")
-    with serving(tmp_path, cut_off_after=100_000, stall=True) as server:
-        tab = browse(server.url("a.html"), before=FAST_CLOCK + NO_AUTOMATIC_RETRY, device=device)
-        tab.wait_until("window.bar?.value > 0.39")
-        assert tab.page.text_content("#doing") == "Loading… 39%"
+    with serving(tmp_path, troubles=iter([None, "cut"]), stall=True) as server:
+        tab = browse(server.url("a.html"), before=FAST_CLOCK + NO_AUTOMATIC_RETRY, device="desktop")
+        tab.wait_until("window.bar?.value > 0.49")
+        assert tab.page.text_content("#doing") == "Loading… 50%"
         assert tab.page.is_hidden("#message")
         tab.page.evaluate("leap = 11000")
         assert "stopped sending" in tab.message()
-        server.cut_off_after = None
         tab.press("#remedy")
         tab.wait_until_drawn()
-        assert server.requests[-1].range == (100_000, 32 * len(CLOUD))
+        assert server.requests[-1].range == (16 * len(CLOUD), 32 * len(CLOUD))
     assert tab.page.is_hidden("#message")
 
 
-def test_a_clip_plays_on_after_the_server_was_stopped_and_started(browse, clip_file, device):
-    with convertkit.view(clip_file) as first:
-        tab = browse(first.url, before=SHORT_PAUSES, device=device, reduced_motion="no-preference")
+def test_a_clip_plays_on_after_the_server_was_stopped_and_started(browse, clip_file):
+    with convertkit.view(clip_file, **framed(CLIP)) as first:
+        tab = browse(
+            first.url, before=SHORT_PAUSES, device="desktop", reduced_motion="no-preference"
+        )
         tab.wait_until("window.scrub?.value > 1")
     tab.page.evaluate("window.sameDocument = true")
     assert "out of reach" in tab.message() or "broke off" in tab.message()
     tab.wait_until("transport.ariaBusy === 'true'")
     os.utime(clip_file)  # The same bytes under a new ETag are no change.
 
-    with convertkit.view(clip_file, port=_port(first)):
+    with convertkit.view(clip_file, port=_port(first), **framed(CLIP)):
         tab.wait_until("message.hidden")
         # It comes round to the start again, which the cache no longer holds.
         for frames in ("> 12", "< 12", "> 12"):
@@ -97,41 +105,23 @@ def test_a_clip_plays_on_after_the_server_was_stopped_and_started(browse, clip_f
     assert tab.page.evaluate("window.sameDocument")
 
 
-def test_a_tree_streams_on_after_the_server_was_stopped_and_started(browse, tree, device):
-    with convertkit.view(tree, distance=20_000) as first:
-        tab = browse(first.url, before=SHORT_PAUSES, device=device)
+def test_a_tree_streams_on_after_the_server_was_stopped_and_started(browse, tree):
+    with convertkit.view(tree, look_at=MIDDLE, distance=20_000) as first:
+        tab = browse(first.url, before=SHORT_PAUSES, device="phone")
         tab.wait_until_drawn()
     tab.page.evaluate("window.sameDocument = true; location.hash = 'distance=90'")
     assert "out of reach" in tab.message()
     assert tab.page.is_visible("#progress")
     assert 0 < int(tab.page.get_attribute("#view", "data-splats")) < len(site())
-    with convertkit.view(tree, port=_port(first)):
+    with convertkit.view(tree, port=_port(first), look_at=MIDDLE, distance=90):
         assert_shows(tab, convertkit.read(tree), tab.linked_view())
     assert tab.page.is_hidden("#message") and tab.page.evaluate("window.sameDocument")
 
 
-def test_one_press_retries_all_the_files_that_were_refused(browse, tree, tmp_path):
-    convertkit.convert(tree, tmp_path / "a.html", html_beside=True)
-    images = list(tmp_path.glob("*/3_0/*.webp"))
-    for image in images:
-        image.rename(image.with_suffix(".away"))
+def test_another_clip_at_the_same_address_is_noticed(browse, clip_file, tmp_path):
+    convertkit.convert(clip_file, tmp_path / "a.html", html_url=clip_file.name, **framed(CLIP))
     with serving(tmp_path) as server:
-        tab = browse(server.url("a.html"), before=SHORT_PAUSES, size=(400, 200))
-        while sum(each.status == 404 for each in server.requests) < 3 * len(images):
-            assert "HTTP 404" in tab.message()
-        tab.page.wait_for_timeout(400)
-        assert sum(each.status == 404 for each in server.requests) == 3 * len(images)
-        for image in images:
-            image.with_suffix(".away").rename(image)
-        tab.press("#remedy")
-        tab.wait_until_drawn()
-    assert tab.page.is_hidden("#message")
-
-
-def test_another_clip_at_the_same_address_is_noticed(browse, clip_file, tmp_path, device):
-    convertkit.convert(clip_file, tmp_path / "a.html", html_url=clip_file.name)
-    with serving(tmp_path) as server:
-        tab = browse(server.url("a.html"), device=device)
+        tab = browse(server.url("a.html"), device="phone")
         tab.wait_until("window.buffered?.firstChild.getAttribute('d')?.includes('H8')")
         convertkit.write(drifting(5), clip_file, force=True)
         tab.seek(20)

@@ -10,7 +10,14 @@ from PIL import Image
 import convertkit
 from convertkit.rendering import Framing
 from convertkit.rendering.options import AXES
-from tests.plugins.html.browser import assert_shows, first_view, psnr
+from tests.plugins.html.browser import (
+    DEVICES,
+    OTHER_PAIRS,
+    assert_shows,
+    first_view,
+    pixel_of,
+    psnr,
+)
 from tests.plugins.html.scenes import ROOM_SIZE, SMALL, room
 from tests.support.browser import decibels
 from tests.support.clouds import with_value
@@ -129,6 +136,7 @@ def test_the_thumb_stick_walks_and_flies(browse, small_page):
         np.testing.assert_allclose(_direction_of_travel(tab, stick), ahead, atol=0.02)
 
 
+@pytest.mark.parametrize("device", DEVICES)
 def test_a_double_click_sets_the_pivot_on_what_is_under_it(browse, tmp_path, device):
     mark = np.array([2.5, -1.5, 0.2])
     cloud = with_value(with_value(SMALL, "positions", 0, mark), "opacity_logits", 0, 5)
@@ -151,25 +159,26 @@ def test_a_double_click_sets_the_pivot_on_what_is_under_it(browse, tmp_path, dev
     start = tab.linked_view()
     double_click(5, tab.size[1] / 1.3)
     _assert_at(tab, start)  # Nothing is there.
-    seen = start.rotation @ (mark - start.eye)
-    double_click(*(seen[:2] / seen[2] * start.focal + start.principal))
+    double_click(*pixel_of(start, mark))
     np.testing.assert_allclose(np.array(tab.linked()["target"].split(","), float), mark, atol=0.03)
     np.testing.assert_allclose(tab.linked_view().eye, start.eye, atol=0.01)
 
 
-def test_a_room_opens_from_inside(browse, tmp_path, device):
+def test_a_room_opens_from_inside(browse, tmp_path):
     cloud = room(0.4)
     convertkit.write(cloud, tmp_path / "a.html", html_data="splat")
-    tab = browse(tmp_path / "a.html", device=device)
+    tab = browse(tmp_path / "a.html", device="desktop")
     picture, view = tab.picture(), tab.linked_view()
     assert tab.page.input_value("#navigation") == "walk"
     assert (view.eye > 0.7).all() and (view.eye < ROOM_SIZE - 0.7).all()
     assert abs(view.rotation[2] @ UP) < 0.01
     assert (picture.max(2) > 0.1).mean() > 0.98
     assert psnr(picture, cloud, view) > 35
+    assert decibels(picture, convertkit.render(cloud, size=tab.size) / 255) > 35
 
 
-def test_the_hint_and_the_help_fit_the_device_and_come_back(browse, small_page, device):
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_hint_the_menu_and_the_help_fit_the_device(browse, small_page, device):
     tab = browse(small_page, device=device)
     tab.wait_until_drawn()
     own, other = ("pinch", "double-click") if device == "phone" else ("double-click", "pinch")
@@ -186,9 +195,25 @@ def test_the_hint_and_the_help_fit_the_device_and_come_back(browse, small_page, 
     tab.page.select_option("#navigation", "fly")
     assert "Drag to look" in tab.page.inner_text("#hint")
 
+    tab.press("#reset")
+    assert tab.page.input_value("#navigation") == "fly"
+    # A menu that was closed without a choice leaves the keys to the scene.
+    tab.press("#navigation")
+    tab.page.keyboard.press("Escape")
+    tab.page.keyboard.press("1")
+    tab.page.keyboard.press("w")
+    tab.page.keyboard.press("ArrowDown")
+    assert tab.linked()["navigation"] == "orbit" and tab.linked()["elevation"] != "20"
 
-def test_righting_a_scene_shows_flags_that_make_it_permanent(browse, small_page, device):
-    tab = browse(small_page, device=device)
+    tab.resize(*((740, 360) if device == "phone" else (568, 260)))
+    tab.press("#show-help")
+    tab.assert_usable("#help")
+    if device == "phone":
+        assert tab.page.evaluate("help.scrollHeight === help.clientHeight")
+
+
+def test_righting_a_scene_shows_flags_that_make_it_permanent(browse, small_page):
+    tab = browse(small_page, device="phone")
     tab.press("#show-upright")
     assert tab.page.is_hidden("#rotate-flag")
     for axis in ("y", "x", "-x", "-z", "z"):
@@ -204,30 +229,50 @@ def test_righting_a_scene_shows_flags_that_make_it_permanent(browse, small_page,
     assert_shows(tab, SMALL, first_view(SMALL, "z", tab.size))
 
 
-def test_the_link_and_the_flags_give_the_same_picture(browse, small_page, cli, tmp_path):
-    tab = browse(small_page, device="desktop")
+@pytest.mark.parametrize(("backend", "device"), OTHER_PAIRS)
+def test_a_view_means_the_same_as_a_link_and_as_flags(browse, cli, tmp_path, backend, device):
+    # Long in the direction in which the other device's window is short.
+    cloud = SMALL.replace(
+        positions=SMALL.positions * ((1, 4, 1) if device == "phone" else (4, 1, 1))
+    )
+    convertkit.write(cloud, tmp_path / "a.ply")
+    convertkit.write(cloud, tmp_path / "a.html", html_data="splat")
+    tab = browse(tmp_path / "a.html", backend, device=device)
     tab.wait_until_drawn()
-    tab.drag(-80, 30)
-    tab.drag(40, 10, "right")
+    tab.drag(-20, 5)
+    tab.drag(4, 3, "right")
     tab.page.keyboard.press("2")
-    picture, link = tab.picture(), tab.shared("link")
+    picture, link, sent = tab.picture(), tab.shared("link"), tab.linked_view()
     tab.wait_until(f"location.href === {link!r}")
 
-    other = browse(link, device="phone")
-    assert_shows(other, SMALL, other.linked_view())
-    assert other.linked() == tab.linked()
-
-    convertkit.write(SMALL, tmp_path / "a.ply")
-    flags = [*tab.shared("flags").split(), "--image-size", "800x450"]
-    assert cli(tmp_path / "a.ply", tmp_path / "a.png", *flags).status == 0
+    flags = tab.shared("flags").split()
+    size = "{}x{}".format(*tab.size)
+    assert cli(tmp_path / "a.ply", tmp_path / "a.png", *flags, "--image-size", size).status == 0
     assert decibels(picture, np.asarray(Image.open(tmp_path / "a.png").convert("RGB")) / 255) > 40
+    assert cli(tmp_path / "a.ply", tmp_path / "b.html", *flags, "--html-data=splat").status == 0
+    tab.page.goto((tmp_path / "b.html").as_uri())
+    assert decibels(picture, tab.picture()) > 40
+
+    other = browse(link, device="desktop" if device == "phone" else "phone")
+    got = other.linked_view()
+    assert_shows(other, cloud, got)
+    _assert_at(other, sent)
+    assert other.linked()["navigation"] == "walk"
+
+    def shown(view, size):
+        pixels = np.array([pixel_of(view, point) for point in cloud.positions])
+        return ((pixels >= 0) & (pixels <= size)).all(1)
+
+    assert shown(sent, tab.size).mean() > 0.9
+    assert shown(got, other.size)[shown(sent, tab.size)].all()
 
 
 def test_what_a_link_gets_wrong_is_ignored(browse, small_page):
     nonsense = "up=constructor&target=1,2&distance=-3&fov=900&elevation=x&navigation=swim"
-    tab = browse(f"{small_page.as_uri()}#{nonsense}&azimuth=40")
+    tab = browse(f"{small_page.as_uri()}#{nonsense}&across=400&azimuth=40")
     assert_shows(tab, SMALL, first_view(SMALL, azimuth=40))
     tab.page.evaluate("location.hash = 'azimuth=-100'")
-    tab.page.wait_for_function("new Promise((done) => setTimeout(done, 50, true))")
+    while tab.linked()["azimuth"] != "-100":
+        pass
     assert_shows(tab, SMALL, first_view(SMALL, azimuth=-100))
     assert tab.complaints == []

@@ -3,7 +3,7 @@
 import pytest
 
 import convertkit
-from tests.plugins.html.browser import assert_shows, first_view
+from tests.plugins.html.browser import FRAMES_BY_HAND, OTHER_PAIRS, assert_shows, first_view
 from tests.plugins.html.scenes import drifting
 
 CLIP = drifting(12, fps=4)
@@ -16,17 +16,31 @@ def clip_page(tmp_path_factory):
     return path
 
 
-def test_buttons_step_and_the_time_shows_beside_the_frame(browse, clip_page, device):
-    tab = browse(clip_page, device=device)
+@pytest.mark.parametrize(("backend", "device"), OTHER_PAIRS)
+def test_buttons_step_share_the_frame_and_set_the_speed(browse, clip_page, backend, device):
+    tab = browse(clip_page, backend, device=device)
+    tab.press("#show-share")
     for button, frame in (("next", 1), ("next", 2), ("previous", 1)):
         tab.press(f"#{button}")
         tab.wait_for_frame(frame)
+        assert tab.page.inner_text("#link").endswith(f"&frame={frame}")
+        assert tab.page.inner_text("#flags").endswith(f" --frame={frame}")
     assert tab.page.inner_text("#time") == "0:00.25 / 0:03.00"
     assert tab.page.inner_text("#frame") == "1 / 11"
-    for control in tab.page.locator("#transport button, #toolbar button, #scrub").all():
-        box = control.bounding_box()
-        assert min(box["width"], box["height"]) >= 40
-        assert box["x"] >= 0 and box["x"] + box["width"] <= tab.size[0]
+    tab.assert_usable("#transport button, #toolbar button, select, #scrub")
+    [(left, _, right, _)] = tab.boxes("#scrub")
+    assert right - left > 300
+
+    tab.page.evaluate(FRAMES_BY_HAND + "0")
+    tab.page.select_option("#speed", "4")
+    tab.press("#play")
+    assert "frame" not in tab.page.inner_text("#link")
+    tab.page.evaluate("advance(0); advance(260)")
+    tab.wait_for_frame(5)
+    tab.page.keyboard.press("<")
+    assert tab.page.input_value("#speed") == "2"
+    tab.page.evaluate("advance(250)")
+    tab.wait_for_frame(7)
 
 
 def test_keys_keep_their_meaning_after_a_click_on_any_control(browse, clip_page):
@@ -51,16 +65,25 @@ def test_keys_keep_their_meaning_after_a_click_on_any_control(browse, clip_page)
     tab.page.keyboard.press("ArrowRight")
     assert tab.linked() == after | {"frame": str(int(after["frame"]) + 1)}
 
+    # A held space bar repeats, and must not switch back and forth.
+    for _ in range(4):
+        tab.page.keyboard.down(" ")
+        assert tab.page.get_attribute("#play", "aria-label") == "Pause"
+    tab.page.keyboard.up(" ")
+
 
 def test_a_held_slider_holds_the_frame(browse, clip_page):
-    tab = browse(clip_page, size=(480, 200), reduced_motion="no-preference")
+    tab = browse(clip_page, size=(480, 200))
     tab.page.hover("#scrub")
+    tab.page.evaluate(FRAMES_BY_HAND + "0")
+    tab.page.keyboard.press(" ")
     tab.page.mouse.down()
-    held = tab.page.input_value("#scrub")
-    tab.page.wait_for_timeout(700)
+    tab.wait_for_frame(held := tab.page.input_value("#scrub"))
+    tab.page.evaluate("advance(0); advance(400)")
     assert tab.page.input_value("#scrub") == held
     tab.page.mouse.up()
-    tab.wait_until(f"scrub.value !== '{held}'")
+    tab.page.evaluate("advance(400)")
+    assert tab.page.input_value("#scrub") != held
 
 
 def test_a_link_opens_paused_on_its_frame_even_far_from_the_origin(browse, tmp_path):

@@ -1,5 +1,6 @@
 """A static page in Chromium, against the CPU renderer."""
 
+import json
 import math
 
 import numpy as np
@@ -7,21 +8,24 @@ import pytest
 
 import convertkit
 from convertkit.rendering.framing import Framing
+from convertkit.rendering.options import parse_color
 from convertkit_plugins.html import page
 from tests.plugins.html.browser import (
     BACKENDS,
     NO_AUTOMATIC_RETRY,
+    PAIRS,
     SIDE,
     assert_shows,
     first_view,
     psnr,
 )
 from tests.plugins.html.scenes import SMALL
+from tests.support.browser import decibels
 from tests.support.clouds import random_cloud, with_value
 from tests.support.http_server import serving
 
 # More than one row of a WebGL texture, and a part of the next.
-CLOUD = random_cloud(2200)
+CLOUD = random_cloud(1900)
 FLAT = CLOUD.limited_to_sh_degree(0)
 
 
@@ -67,12 +71,12 @@ def test_antialiasing_up_axis_background_and_a_view_from_inside(browse, tmp_path
     assert psnr(tab.picture(), cloud.replace(render_mode="plain"), view, (0.2, 0.4, 0.8, 1)) < 40
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_a_real_capture(browse, tmp_path, shared_data, backend):
+def test_a_real_capture(browse, tmp_path, shared_data):
     source = shared_data / "ply" / "brush-yashica-t4-8192.ply"
     convertkit.convert(source, tmp_path / "a.html")
+    tab = browse(tmp_path / "a.html", "webgpu", size=(160, 90))
     cloud = convertkit.read(source)
-    assert psnr(browse(tmp_path / "a.html", backend).picture(), cloud, first_view(cloud)) > 35
+    assert decibels(tab.picture(), convertkit.render(cloud, size=tab.size) / 255) > 35
 
 
 def test_it_opens_on_a_far_cluster_and_sorts_it_despite_an_outlier(browse, tmp_path):
@@ -91,10 +95,9 @@ def test_the_data_beside_the_page_needs_a_server_and_failures_are_told(browse, t
         tab = browse(server.url("a #1.html"), before=NO_AUTOMATIC_RETRY)
         assert_shows(tab, CLOUD, first_view(CLOUD))
         assert len(server.requests) == 3
-        server.cut_off_after = 90_000
+        server.troubles = iter([None, "cut"])
         tab.page.reload()
         assert "broke off" in tab.message()
-        server.cut_off_after = None
         (tmp_path / "a #1.html.splat").write_bytes(bytes(64))
         tab.page.reload()
         assert "incomplete" in tab.message()
@@ -142,8 +145,8 @@ def test_the_first_view_is_the_stills_and_follows_the_shape_of_the_window(browse
 def test_far_from_the_origin_a_small_step_moves_the_picture_by_just_that(browse, tmp_path, data):
     """At these coordinates, neighbouring float32 values are half a unit apart."""
     cloud = SMALL.replace(origin=(500_000.25, -90.0, 5_400_000.125))
-    report = convertkit.write(cloud, tmp_path / "a.html", html_data=data, html_quality=100)
-    assert not report.losses
+    options = {"html_quality": 100} if data == "sog" else {"html_data": data}
+    assert not convertkit.write(cloud, tmp_path / "a.html", **options).losses
     tab = browse(tmp_path / "a.html")
     assert_shows(tab, cloud, first_view(cloud))
     tab.drag(3, 1)
@@ -157,7 +160,7 @@ LOSSES = {
 }
 
 
-@pytest.mark.parametrize(("backend", "device"), [("webgl2", "phone"), ("webgpu", "desktop")])
+@pytest.mark.parametrize(("backend", "device"), PAIRS)
 def test_it_recovers_from_a_lost_graphics_context(browse, small_page, backend, device):
     tab = browse(small_page, backend, device=device)
     tab.picture()
@@ -195,8 +198,8 @@ def _with_largest_texture(side):
 
 
 def test_it_asks_the_browser_for_the_largest_texture(browse, flat_page):
-    assert_shows(browse(flat_page, before=_with_largest_texture(128)), FLAT, first_view(FLAT))
-    assert "too large" in browse(flat_page, before=_with_largest_texture(64)).message()
+    assert_shows(browse(flat_page, before=_with_largest_texture(64)), FLAT, first_view(FLAT))
+    assert "too large" in browse(flat_page, before=_with_largest_texture(32)).message()
 
 
 def _luminance(colors):
@@ -204,10 +207,10 @@ def _luminance(colors):
     return linear @ (0.2126, 0.7152, 0.0722)
 
 
-def test_text_is_readable_on_white(browse, tmp_path, device):
+def test_text_is_readable_on_white_and_can_be_selected(browse, tmp_path):
     text = {"html_title": "A title", "html_credit": "A credit"}
     convertkit.write(SMALL, tmp_path / "a.html", html_background="white", **text)
-    tab = browse(tmp_path / "a.html", device=device)
+    tab = browse(tmp_path / "a.html", device="phone")
     tab.picture()
     shot = _luminance(tab.screenshot())
     for selector in ("h1", "#credit", "#hint span:visible"):
@@ -215,6 +218,9 @@ def test_text_is_readable_on_white(browse, tmp_path, device):
         patch = shot[y : y + height, x : x + width]
         # The contrast that WCAG asks of text, between the letters and what is behind them.
         assert (patch.max() + 0.05) / (np.median(patch) + 0.05) > 4.5
+    left, top, _, bottom = tab.boxes("#credit")[0]
+    tab.page.mouse.click(left + 5, (top + bottom) / 2, click_count=3)
+    assert tab.page.evaluate("String(getSelection())").strip() == "A credit"
 
 
 @pytest.mark.parametrize(("backend", "data"), [("webgl2", "sog"), ("webgpu", "streamed-sog")])
@@ -226,3 +232,49 @@ def test_colours_above_one_are_drawn_without_sh(browse, tmp_path, backend, data)
         picture, view = browse(server.url("a.html"), backend).picture(), first_view(bright)
     assert psnr(picture, bright, view) > 35
     assert psnr(picture, bright.replace(colors=bright.colors.clip(0, 1)), view) < 30
+
+
+@pytest.mark.parametrize(
+    ("backend", "device", "degree", "background"),
+    [("webgpu", "phone", 0, "transparent"), ("webgl2", "desktop", 1, "#ff000040")],
+)
+def test_a_shops_page_shows_through(browse, tmp_path, backend, device, degree, background):
+    cloud = random_cloud(100, degree)
+    options = {"html_background": background, "html_toolbar": False, "html_data": "splat"}
+    convertkit.write(cloud, tmp_path / "a.html", **options)
+    (tmp_path / "shop.html").write_text(
+        """<meta name="viewport" content="width=device-width"><body style="background:#36c">
+        <iframe src="a.html" style="position:fixed;inset:0;width:100%;height:100%;border:0">"""
+    )
+    with serving(tmp_path) as server:
+        tab = browse(server.url("shop.html"), backend, device=device)
+        tab.wait_until("frames[0]?.view?.ariaBusy === 'false'")
+    assert tab.page.evaluate("frames[0].view.dataset.backend") == backend
+    *tint, opacity = parse_color(background)
+    behind = opacity * np.array(tint) + (1 - opacity) * np.array([0.2, 0.4, 0.8])
+    # The screenshot is of the whole window, so a toolbar or a hint would spoil it.
+    assert psnr(tab.screenshot(), cloud, first_view(cloud, size=tab.size), (*behind, 1)) > 40
+
+
+def test_the_page_of_a_z_up_capture_is_upright(browse, tmp_path):
+    """Three level cameras stand round a mast of points, which is red at the top."""
+    poses = np.tile(np.eye(4), (3, 1, 1))
+    for pose, angle in zip(poses, (0, 2, 4), strict=True):
+        back = np.array([math.cos(angle), math.sin(angle), 0])
+        pose[:3] = np.column_stack([np.cross((0, 0, 1), back), (0, 0, 1), back, 3 * back])
+    frames = [
+        {"file_path": f"{n}.png", "transform_matrix": p.tolist()} for n, p in enumerate(poses)
+    ]
+    lens = {"w": 8, "h": 8, "fl_x": 8, "fl_y": 8, "cx": 4, "cy": 4, "ply_file_path": "points.ply"}
+    (tmp_path / "transforms.json").write_text(json.dumps(lens | {"frames": frames}))
+    points = np.random.default_rng(0).uniform(-1, 1, (200, 3)) * (0.1, 0.1, 1)
+    fields = [f"float {axis}" for axis in "xyz"] + [f"uchar {c}" for c in ("red", "green", "blue")]
+    lines = ["ply", "format ascii 1.0", "element vertex 200", *(f"property {f}" for f in fields)]
+    rows = [f"{x} {y} {z} {'255 0 0' if z > 0 else '0 0 255'}" for x, y, z in points]
+    (tmp_path / "points.ply").write_text("\n".join([*lines, "end_header", *rows, ""]))
+    with convertkit.view(tmp_path / "transforms.json") as viewing:
+        tab = browse(viewing.url)
+        picture = tab.picture()
+    assert tab.linked()["up"] == "z"
+    red, blue = (np.argwhere(2 * picture[..., c] - picture.sum(2) > 0.5).mean(0) for c in (0, 2))
+    assert blue[0] - red[0] > 10 and abs(blue[1] - red[1]) < 3

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from dataclasses import replace
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 
 import convertkit
@@ -115,7 +117,7 @@ def test_mistakes_are_told_before_serving(cli, clip):
     assert "no frame 9" in cli("view", clip, "--frame", 9).err
     assert cli("view", clip, "--port", 70000).status == 2
     assert cli("view", clip, "--html-beside").status == 2
-    with FileServer(0) as other:
+    with FileServer(0, {}.get) as other:
         assert other.server_address[0] == "127.0.0.1"
         outcome = cli("view", clip, "--port", other.server_port)
     assert outcome.status == 1 and "choose another with --port" in outcome.err
@@ -139,7 +141,7 @@ def test_ctrl_c_leaves_no_temporary_file(tmp_path):
 
 def test_a_tree_is_served_as_it_is_and_only_its_own_files(tree):
     (tree.parent / "0_0" / "notes.txt").write_text("private")
-    with convertkit.view(tree.parent) as viewing:
+    with convertkit.view(tree.parent, look_at=(0, 0, 0), distance=9) as viewing:
         for name in ("lod-meta.json", "0_0/meta.json", "3_0/quats.webp"):
             assert ask(viewing.url, f"/{name}")[2] == (tree.parent / name).read_bytes()
         assert ask(viewing.url, "/0_0/notes.txt")[0] == 404
@@ -178,3 +180,43 @@ def test_an_input_that_is_half_written_is_unavailable_until_it_is_whole(tmp_path
             (tmp_path / "next").write_bytes(data)
             (tmp_path / "next").replace(tmp_path / "a.ply")
             assert ask(viewing.url, "/")[0] == status
+
+
+@pytest.mark.parametrize("pattern", ["frames", "frames/*.ply"])
+def test_frames_are_served_as_they_are_now_with_the_flags_of_a_conversion(tmp_path, pattern):
+    def write_frame(name, seed):
+        """In place, and with the old date, as a copy that keeps dates would."""
+        convertkit.write(random_cloud(20, 0, seed), tmp_path / "next.ply", force=True)
+        (tmp_path / "frames" / name).write_bytes((tmp_path / "next.ply").read_bytes())
+        os.utime(tmp_path / "frames" / name, (1e9, 1e9))
+
+    def served():
+        assert ask(viewing.url, "/")[0] == 200
+        return convertkit.read(ask(viewing.url, "/index.html.splat4d")[2])
+
+    (tmp_path / "frames").mkdir()
+    for index in range(2):
+        write_frame(f"{index}.ply", index)
+    with convertkit.view(tmp_path / pattern, edits=[("fps", 60)]) as viewing:
+        before = served()
+        assert (len(before), before.fps) == (4, 60)
+        write_frame("1.ply", 7)
+        expected = np.sort(random_cloud(20, 0, 7).positions, 0)
+        np.testing.assert_allclose(np.sort(served()[3].positions, 0), expected, atol=0.01)
+        write_frame("2.ply", 8)
+        assert len(served()) == 6
+        unchanged = viewing.report
+        served()
+        assert viewing.report is unchanged
+
+
+def test_a_trees_file_and_an_options_file_are_served_as_they_are_now(tree, tmp_path):
+    shutil.copytree(tree.parent, tmp_path / "tree")
+    meta, notes = tmp_path / "tree" / "0_0" / "meta.json", tmp_path / "settings.json"
+    notes.write_text('{"annotations": [{"position": [0, 0, 0], "title": "Old"}]}')
+    view = {"look_at": (0, 0, 0), "distance": 9}
+    with convertkit.view(tmp_path / "tree", html_annotations=notes, **view) as viewing:
+        meta.write_text(" " * 100 + meta.read_text())
+        assert ask(viewing.url, "/0_0/meta.json")[2] == meta.read_bytes()
+        notes.write_text(notes.read_text().replace("Old", "Newer"))
+        assert b'"Newer"' in ask(viewing.url, "/")[2]

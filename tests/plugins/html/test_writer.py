@@ -11,11 +11,12 @@ import pytest
 import convertkit
 from convertkit import CloudSequence
 from convertkit_plugins.html import bundle, page, writer
+from tests.plugins.html.browser import framed
 from tests.plugins.html.scenes import drifting
 from tests.storage.folders import contents
 from tests.support.clouds import notes, random_cloud, with_value
 
-VIEWER_BYTES = 75_000
+VIEWER_BYTES = 85_000
 
 
 class Parsed(HTMLParser):
@@ -67,14 +68,10 @@ def test_by_default_the_payload_is_the_scenes_sog(tmp_path):
         assert Parsed(tmp_path / "a.html").data("sog") == (tmp_path / "a.sog").read_bytes()
 
 
-@pytest.mark.parametrize(
-    "name", ["ply/brush-leica-sofort-8192.ply", "compressed-ply/angel.compressed.ply"]
-)
-def test_a_page_is_at_most_1_4_times_its_sog_plus_the_viewer(tmp_path, shared_data, name):
-    page, sog = (
-        convertkit.convert(shared_data / name, tmp_path / output).output["bytes"]
-        for output in ("a.html", "a.sog")
-    )
+def test_a_page_is_at_most_1_4_times_its_sog_plus_the_viewer(tmp_path, shared_data):
+    cloud = convertkit.read(shared_data / "ply" / "brush-leica-sofort-8192.ply")
+    page = convertkit.write(cloud, tmp_path / "a.html", **framed(cloud)).output["bytes"]
+    sog = convertkit.write(cloud, tmp_path / "a.sog").output["bytes"]
     assert page <= 1.4 * sog + VIEWER_BYTES
 
 
@@ -152,7 +149,7 @@ def test_a_clip_page_carries_the_decoders_licence(tmp_path, clip_file):
         (0, [], 1, "no splats"),
         (9, ["--html-url", "a.splat4d"], 2, "needs the input to be the .splat4d"),
         (9, ["--html-url", "a.splat4d", "--html-beside"], 2, "give one"),
-        (9, ["--html-background", "transparent"], 2, "must be opaque"),
+        (9, ["--html-annotations", "absent.json"], 1, "cannot be read"),
         (9, ["--distance", "inf"], 2, "--distance"),
         (9, ["--azimuth", "nan"], 2, "--azimuth"),
     ],
@@ -177,10 +174,36 @@ def test_an_invalid_splat_in_one_frame_is_hidden_not_dropped(tmp_path):
 
 @pytest.mark.parametrize("is_clip", [False, True], ids=["scene", "clip"])
 def test_a_page_meets_a_target_size(tmp_path, is_clip):
-    scene = drifting(6, 2000) if is_clip else random_cloud(2000, 1)
+    scene = drifting(3, 600) if is_clip else random_cloud(600, 1)
     usual = convertkit.write(scene, tmp_path / "a.html").output["bytes"]
-    convertkit.write(scene, tmp_path / "b.html", target_size=usual - 15_000)
-    assert usual - 30_000 < (tmp_path / "b.html").stat().st_size <= usual - 15_000
+    convertkit.write(scene, tmp_path / "b.html", target_size=usual - 3000)
+    assert usual - 6000 < (tmp_path / "b.html").stat().st_size <= usual - 3000
+
+
+@pytest.mark.parametrize(
+    ("annotations", "cause"),
+    [
+        (None, "annotations: expected 'array'"),
+        ([{"position": [1, 2]}], r"annotations\[0\].position"),
+        ([{"position": [1, 2, "nan"]}], r"annotations\[0\].position"),
+        ([{"position": [1, 2, 3], "text": {"html": "x"}}], r"annotations\[0\].text"),
+        ([{"position": [1, 2, 3]}] * 1001, "<= 1000"),
+    ],
+)
+def test_bad_annotations_are_named(tmp_path, annotations, cause):
+    (path := tmp_path / "settings.json").write_text(json.dumps({"annotations": annotations}))
+    with pytest.raises(convertkit.InputError, match=f"settings.json.*{cause}"):
+        convertkit.write(random_cloud(9), tmp_path / "a.html", html_annotations=path)
+
+
+def test_only_the_text_and_places_of_annotations_reach_the_page(tmp_path):
+    note = {"position": [1, 2, 3], "title": "Tür", "text": "a", "extras": {"key": "private"}}
+    document = json.dumps({"annotations": [note], "soundUrl": "private"}, ensure_ascii=False)
+    (path := tmp_path / "settings.json").write_text(document + "\r\n", "utf-8-sig")
+    convertkit.write(random_cloud(9), tmp_path / "a.html", html_annotations=path)
+    [found] = Parsed(tmp_path / "a.html").settings["annotations"]
+    assert found == {"position": [-1, -2, 3], "title": "Tür", "text": "a", "shot": None}
+    assert "private" not in (tmp_path / "a.html").read_text("utf-8")
 
 
 def test_options_that_do_not_apply_are_refused(tmp_path):

@@ -82,10 +82,11 @@ export class Stage {
   /** @param {Backend} backend */
   #adopt(backend) {
     this.#backend = backend;
-    backend.lost.then(() => this.#recover()).catch(fail);
+    backend.lost.then(() => (backend === this.#backend ? this.restart() : null)).catch(fail);
   }
 
-  async #recover() {
+  /** Start the back end again: after the GPU was lost, or once the arrays have been replaced. */
+  async restart() {
     this.#backend = null;
     this.#markBusy();
     await new Promise((resolve) => setTimeout(resolve, RESTART_PAUSE_MS));
@@ -151,7 +152,7 @@ export class Stage {
       Object.assign(target, { width, height });
     }
     const { right, down, forward, eye, near } = poseOnGPU();
-    const focal = focalLength(view.fov) * density;
+    const focal = focalLength(view) * density;
     // The layout of the shaders' View block.
     const values = [right, 0, down, 0, forward, 0, eye, focal, width, height, near];
     values.push(Number(settings.antialiased), Number(!!this.#splats.harmonics), 0, 0, 0);

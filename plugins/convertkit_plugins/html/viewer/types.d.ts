@@ -29,8 +29,25 @@ interface Viewpoint {
   distance: number;
   azimuth: number;
   elevation: number;
+  /** Vertical. */
   fov: number;
+  /** The least field of view from side to side, or null for the usual one. */
+  across: number | null;
   navigation: NavigationMode;
+}
+
+/** A camera as SuperSplat gives it, but in scene coordinates. `fov` spans the longer side. */
+interface Shot {
+  position: Vector;
+  target: Vector;
+  fov: number;
+}
+
+interface Annotation {
+  position: Vector;
+  title: string;
+  text: string;
+  shot: Shot | null;
 }
 
 /** The camera's axes and position, and the depth of its near plane. */
@@ -45,14 +62,19 @@ interface Pose {
 /** What the writer puts into the page. */
 interface Settings {
   /** The first view. Without a distance, the subject is fitted to the window. */
-  view: Omit<Viewpoint, "distance"> & { distance: number | null };
+  view: Omit<Viewpoint, "distance" | "across"> & { distance: number | null };
   /** The fields of a `Framing`, with `outline` relative to `center`. */
   subject: { center: Vector; radius: number; margin: number; near: number; outline: Vector[] };
   /** The point of the scene that is at zero on the GPU, where positions have only 32 bits. */
   origin: Vector;
   /** Added to the positions in the data to make them relative to `origin`. */
   shift: Vector;
-  background: Vector;
+  /** Red, green and blue, each multiplied by the opacity that follows them. */
+  background: [number, number, number, number];
+  /** The length of one unit of the scene, if that is known. */
+  metersPerUnit: number | null;
+  toolbar: boolean;
+  annotations: Annotation[];
   antialiased: boolean;
   /** Whether the splats have view-dependent colour. */
   shaded: boolean;
@@ -91,6 +113,10 @@ interface ReadOptions {
   signal?: AbortSignal;
   /** Called with all the bytes that have arrived so far, and the number expected (0: unknown). */
   onProgress?: (prefix: Bytes, expected: number) => void;
+  /** Called whenever an attempt fails and another is to follow, now or when the user asks. */
+  onSetback?: (setback: { isRefusal: boolean }) => void;
+  /** Called, with the reason, if the whole file has to be downloaded in place of a range. */
+  onWholeFile?: (reason: string) => void;
 }
 
 /** Reads a range of one file. */

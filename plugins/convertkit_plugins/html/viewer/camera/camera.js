@@ -2,14 +2,22 @@
 // Gestures are measured in units of the window's shorter side.
 
 import { settings } from "../page.js";
-import { clamp, combine, minus } from "../vectors.js";
-import { anglesOf, axesOf, fittingDistance, focalLength, RADIANS, verticalOf } from "./geometry.js";
+import { clamp, combine, dot, minus } from "../vectors.js";
+import {
+  angleOver,
+  anglesOf,
+  axesOf,
+  fittingDistance,
+  focalLength,
+  RADIANS,
+  verticalOf,
+} from "./geometry.js";
 
 const ORBIT_DEGREES = 4 / RADIANS;
 const { subject } = settings;
 
 /** The current view. Only this module changes it. @type {Viewpoint} */
-export const view = { ...settings.view, distance: subject.radius };
+export const view = { ...settings.view, distance: subject.radius, across: null };
 
 /** Whether the view is still the fitted one, and so follows the shape of the window. */
 let fitted = false;
@@ -38,18 +46,18 @@ function moveTo(changes) {
 
 /** Go to the first view, but for `changes`. @param {Partial<Viewpoint>} changes */
 export function startFrom(changes) {
-  const { distance, ...rest } = { ...settings.view, ...changes };
+  const { distance, ...rest } = { ...settings.view, across: null, ...changes };
   // The scene's lean was measured from its own up axis, so it does not go with another.
   if (rest.up !== settings.view.up && !changes.vertical) rest.vertical = null;
   fitted = !distance;
   update({ ...rest, distance: distance ?? subject.radius });
 }
 
-/** The up axis stays, so that a scene that was righted does not fall over again. */
-export const resetCamera = () => startFrom({ up: view.up });
+/** Go to the first view about an up axis. The way of moving stays. @param {string} up */
+export const setUp = (up) => startFrom({ up, navigation: view.navigation });
 
-/** @param {string} up */
-export const setUp = (up) => startFrom({ up });
+/** The up axis stays, so that a scene that was righted does not fall over again. */
+export const resetCamera = () => setUp(view.up);
 
 /** @param {NavigationMode} navigation */
 export const setNavigation = (navigation) => update({ navigation });
@@ -70,7 +78,7 @@ export function cameraPose() {
 const pace = () => Math.max(clearance, Math.min(20 * subject.margin, subject.radius / 4));
 
 /** The angle of a gesture of length 1 in the middle of the window, in radians. */
-const windowAngle = () => Math.min(innerWidth, innerHeight) / focalLength(view.fov);
+const windowAngle = () => Math.min(innerWidth, innerHeight) / focalLength(view);
 
 /** Drag the scene: circle the pivot, or else look around. @param {number} dx @param {number} dy */
 export function turn(dx, dy) {
@@ -106,6 +114,34 @@ export function travel(seconds) {
 export function setPivot(target) {
   const ray = minus(target, cameraPose().eye);
   moveTo({ target, distance: Math.hypot(...ray), ...anglesOf(view, ray), navigation: "orbit" });
+}
+
+/** Stand at `position` and look at `target`. @param {Shot} shot */
+export function takeShot({ position, target, fov }) {
+  const ray = minus(target, position);
+  const distance = Math.hypot(...ray);
+  // The shot's field of view spans the longer side, which the angle `across` makes exact.
+  const slope = Math.tan((clamp(fov, 1, 179) * RADIANS) / 2) / Math.max(innerWidth, innerHeight);
+  const [across, upward] = [innerWidth, innerHeight].map(
+    (side) => (2 * Math.atan(side * slope)) / RADIANS,
+  );
+  if (distance) moveTo({ target, distance, ...anglesOf(view, ray), fov: upward, across });
+}
+
+/** @returns {Shot} */
+export const currentShot = () => ({
+  position: cameraPose().eye,
+  target: view.target,
+  fov: angleOver(Math.max(innerWidth, innerHeight), view),
+});
+
+/** Where a point of the scene shows, in CSS pixels; null if it is behind. @param {Vector} point */
+export function project(point) {
+  const { right, down, forward, eye } = cameraPose();
+  const ray = minus(point, eye);
+  const scale = focalLength(view) / dot(ray, forward);
+  if (!(scale > 0 && scale < Infinity)) return null;
+  return [innerWidth / 2 + scale * dot(ray, right), innerHeight / 2 + scale * dot(ray, down)];
 }
 
 addEventListener("resize", () => update({}));

@@ -7,6 +7,8 @@ import { combine, cross, dot, minus } from "../vectors.js";
 export const RADIANS = Math.PI / 180;
 /** The share of the window's width or height that the subject fills. */
 const FILL = 0.88;
+/** The degrees that a narrow window shows from side to side, unless a link says otherwise. */
+const USUAL_ACROSS = 50;
 
 /** @type {Record<string, Vector>} */
 export const UP_AXES = {
@@ -50,16 +52,42 @@ export function anglesOf(view, ray) {
   };
 }
 
-/** In CSS pixels. The field of view spans the window's shorter side. @param {number} fov */
-export const focalLength = (fov) =>
-  Math.max(1, Math.min(innerWidth, innerHeight)) / (2 * Math.tan((fov * RADIANS) / 2));
+/** The tangent of half a field of view. @param {number} degrees */
+const slopeOf = (degrees) => Math.tan((degrees * RADIANS) / 2);
+
+/** The field of view that spans some pixels. @param {number} pixels @param {Viewpoint} view */
+export const angleOver = (pixels, view) =>
+  (2 * Math.atan(pixels / 2 / focalLength(view))) / RADIANS;
+
+/**
+ * In CSS pixels. `fov` is vertical, as in a still. A window that is too narrow to show the angle
+ * `across` from side to side shows more above and below.
+ * @param {Viewpoint} view
+ */
+export const focalLength = ({ fov, across }) =>
+  Math.min(
+    (innerHeight || 1) / slopeOf(fov),
+    (innerWidth || 1) / slopeOf(across ?? Math.min(fov, USUAL_ACROSS)),
+  ) / 2;
+
+/** The angle, from side to side, in which the subject shows. @param {Viewpoint} view */
+export function angleOfSubject(view) {
+  const { center, margin, outline } = settings.subject;
+  const { right, forward } = axesOf(view);
+  const eye = combine([view.target, forward, center], 1, -view.distance, -1);
+  const angles = outline.map((point) => {
+    const ray = minus(point, eye);
+    return Math.atan2(Math.abs(dot(ray, right)) + margin, dot(ray, forward));
+  });
+  return Math.min(angleOver(innerWidth, view), (2 * Math.max(...angles)) / RADIANS);
+}
 
 /** The least distance from the target that shows the whole subject. @param {Viewpoint} view */
 export function fittingDistance(view) {
   const { center, radius, margin, outline } = settings.subject;
   const { right, down, forward } = axesOf(view);
   const [across, upward] = [innerWidth, innerHeight].map(
-    (side) => (FILL * Math.max(1, side)) / 2 / focalLength(view.fov),
+    (side) => (FILL * Math.max(1, side)) / 2 / focalLength(view),
   );
   const target = minus(view.target, center);
   const needed = outline.map((point) => {

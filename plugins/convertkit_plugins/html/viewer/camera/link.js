@@ -1,23 +1,40 @@
 // The view as text: in the fragment of the page's address, and as flags of the command.
 
 import { settings } from "../page.js";
+import { clamp } from "../vectors.js";
 import { onCameraChange, startFrom, view } from "./camera.js";
-import { UP_AXES } from "./geometry.js";
+import { angleOfSubject, angleOver, UP_AXES } from "./geometry.js";
 
 /** Safari refuses more than 100 changes of the address in 10 seconds. */
 const QUIET_MS = 300;
 
-/** More entries for the link, such as the frame of a clip. @type {Record<string, string>} */
-export const linkExtras = {};
+/** More entries for the link and the flags: the frame of a clip. @type {{ frame?: string }} */
+const linkExtras = {};
+/** Sends "change" when the link changes although the camera has not moved. */
+export const linkEvents = new EventTarget();
+
+/** @param {number | null} frame of a paused clip, or null while it plays */
+export function setLinkedFrame(frame) {
+  const before = linkExtras.frame;
+  if (frame === null) delete linkExtras.frame;
+  else linkExtras.frame = String(frame);
+  if (before === linkExtras.frame) return;
+  linkEvents.dispatchEvent(new Event("change"));
+  if (navigator.userActivation?.hasBeenActive) updateAddress();
+}
 
 /** The value of an entry in the page's address. @param {string} name */
 export const linkEntry = (name) => new URLSearchParams(location.hash.slice(1)).get(name);
 
+/** @param {number} value @param {number} digits */
+export const rounded = (value, digits) => String(Number(value.toFixed(digits)));
+
+/** The decimals that keep five digits of a length. @param {number} length */
+export const decimalsFor = (length) => clamp(4 - Math.floor(Math.log10(length)), 0, 20);
+
 /** The entries of the view, each rounded to well under a pixel. */
 function viewEntries() {
-  const decimals = Math.max(0, Math.min(20, 4 - Math.floor(Math.log10(view.distance))));
-  /** @param {number} value @param {number} digits */
-  const rounded = (value, digits) => String(Number(value.toFixed(digits)));
+  const decimals = decimalsFor(view.distance);
   return {
     up: view.up,
     ...(view.vertical && { vertical: view.vertical.join() }),
@@ -25,19 +42,20 @@ function viewEntries() {
     distance: rounded(view.distance, decimals),
     azimuth: rounded(view.azimuth, 2),
     elevation: rounded(view.elevation, 2),
-    fov: rounded(view.fov, 2),
+    fov: rounded(clamp(angleOver(innerHeight, view), 1, 160), 2),
   };
 }
 
 /** The flags that make the command start from this view. */
 export const viewFlags = () =>
-  Object.entries(viewEntries())
+  Object.entries({ ...viewEntries(), ...linkExtras })
     .map(([name, value]) => `--${name === "target" ? "look-at" : name}=${value}`)
     .join(" ");
 
-/** The address that opens this view. */
+/** The address that opens this view, with all that shows of the subject, in any window. */
 export function viewLink() {
-  const entries = { ...viewEntries(), navigation: view.navigation, ...linkExtras };
+  const across = Math.floor(100 * angleOfSubject(view)) / 100;
+  const entries = { ...viewEntries(), across, navigation: view.navigation, ...linkExtras };
   const fragment = Object.entries(entries).map((entry) => entry.join("="));
   return `${location.href.split("#")[0]}#${fragment.join("&")}`;
 }
@@ -46,7 +64,9 @@ export function viewLink() {
 function linkedView() {
   /** @param {string} name */
   const numbers = (name) => (linkEntry(name) ?? "").split(",").map(Number.parseFloat);
-  const [target, [distance], [fov]] = ["target", "distance", "fov"].map(numbers);
+  const [target, [distance], [fov], [across]] = ["target", "distance", "fov", "across"].map(
+    numbers,
+  );
   const [up, navigation] = [linkEntry("up") ?? "", linkEntry("navigation")];
   /** @type {Partial<Viewpoint>} */
   const found = {};
@@ -57,6 +77,7 @@ function linkedView() {
   if (target.length === 3 && target.every(Number.isFinite)) found.target = target;
   if (distance > 0 && distance < settings.subject.radius * 1e9) found.distance = distance;
   if (fov >= 1 && fov <= 160) found.fov = fov;
+  if (across >= 0 && across < 180) found.across = across;
   if (navigation === "orbit" || navigation === "walk" || navigation === "fly") {
     found.navigation = navigation;
   }
@@ -69,7 +90,7 @@ function linkedView() {
 let pendingUpdate = 0;
 
 /** Put the view into the address once it has been still for a moment. */
-export function updateAddress() {
+function updateAddress() {
   clearTimeout(pendingUpdate);
   pendingUpdate = setTimeout(() => history.replaceState(null, "", viewLink()), QUIET_MS);
 }

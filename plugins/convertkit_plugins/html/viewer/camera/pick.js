@@ -22,7 +22,7 @@ function unrotate([w, ...axis], v) {
  */
 function hitsAlong(records, start, ray, near) {
   const [floats, bytes] = [new Float32Array(records), new Uint8Array(records)];
-  const widening = TOLERANCE / focalLength(view.fov);
+  const widening = TOLERANCE / focalLength(view);
   const hits = [];
   const { abs } = Math; // The signs of the scales are not part of the shape.
   for (let at = 0; at < floats.length; at += 8) {
@@ -56,7 +56,7 @@ function hitsAlong(records, start, ray, near) {
  */
 export function pick(records, x, y) {
   const { right, down, forward, eye, near } = cameraPose();
-  const pixel = [x - innerWidth / 2, y - innerHeight / 2, focalLength(view.fov)];
+  const pixel = [x - innerWidth / 2, y - innerHeight / 2, focalLength(view)];
   const ray = combine([right, down, forward], ...pixel.map((part) => part / Math.hypot(...pixel)));
   const hits = hitsAlong(records, minus(eye, settings.origin), ray, near);
   const coverage = 1 - hits.reduce((clear, { alpha }) => clear * (1 - alpha), 1);

@@ -7,10 +7,13 @@
 export class ChunkCache {
   /** The compressed bytes of each complete chunk, by its index. @type {Map<number, Bytes>} */
   held = new Map();
+  /** Chunks that are cut off or damaged. They are not asked for again. @type {Set<number>} */
+  broken = new Set();
   /** The download under way. @type {Download | null} */
   download = null;
   /** Chunk indices in the order in which they will be played. @type {number[]} */
   wanted = [];
+  #focused = -1;
   onChange = () => {};
   /** @type {(error: unknown) => void} */
   onError = () => {};
@@ -28,12 +31,14 @@ export class ChunkCache {
    */
   focus(index) {
     const { gops, held } = this;
-    if (index !== this.wanted[0]) {
+    if (index !== this.#focused) {
+      this.#focused = index;
       this.wanted = [];
       for (let ahead = 0, bytes = 0; ahead < gops.length; ahead++) {
         const each = (index + ahead) % gops.length;
+        if (this.broken.has(each)) continue;
         bytes += gops[each].len;
-        if (ahead >= 2 && bytes > this.budget) break;
+        if (this.wanted.length >= 2 && bytes > this.budget) break;
         this.wanted.push(each);
       }
       const wanted = new Set(this.wanted);
@@ -63,7 +68,16 @@ export class ChunkCache {
     } catch (error) {
       if (signal.aborted) return;
       this.download = null;
-      this.onError(error);
+      this.giveUp(download.index, error);
     }
+  }
+
+  /** @param {number} index @param {unknown} error */
+  giveUp(index, error) {
+    this.broken.add(index);
+    this.held.delete(index);
+    this.#focused = -1;
+    this.onError(error);
+    this.onChange();
   }
 }

@@ -21,10 +21,7 @@ export class FrameFeed {
    */
   expanded = new Map();
   expanding = false;
-  failed = false;
   onChange = () => {};
-  /** @type {(error: unknown) => void} */
-  onError = () => {};
 
   /** @param {ChunkCache} chunks @param {FrameDecoder} decoder @param {Stage} stage */
   constructor(chunks, decoder, stage) {
@@ -32,13 +29,11 @@ export class FrameFeed {
     this.decoder = decoder;
     this.stage = stage;
     chunks.onChange = () => this.update();
-    chunks.onError = (error) => this.stop(error);
   }
 
-  /** Ask for a frame. After a failure, this tries again. @param {number} frame */
+  /** Ask for a frame. @param {number} frame */
   want(frame) {
     this.wanted = frame;
-    this.failed = false;
     this.update();
   }
 
@@ -48,18 +43,28 @@ export class FrameFeed {
     return gops.filter((_, index) => held.has(index)).map(({ f0, f1 }) => [f0, f1 + 1]);
   }
 
-  /** @param {unknown} error */
-  stop(error) {
-    this.failed = true;
-    this.onError(error);
+  /** @param {number} frame */
+  chunkOf(frame) {
+    return this.chunks.gops.findIndex(({ f1 }) => frame <= f1);
+  }
+
+  /** Whether the wanted frame lies in a chunk that is cut off or damaged. */
+  get failed() {
+    return this.chunks.broken.has(this.chunkOf(this.wanted));
+  }
+
+  /** The first frame from `frame` on that is not known to be lost, or null. @param {number} frame */
+  intactFrom(frame) {
+    const { gops, broken } = this.chunks;
+    const gop = gops.find(({ f1 }, index) => frame <= f1 && !broken.has(index));
+    return gop ? Math.max(frame, gop.f0) : null;
   }
 
   update() {
-    if (this.failed) return;
     const { chunks, decoder, expanded } = this;
-    const index = chunks.gops.findIndex(({ f1 }) => this.wanted <= f1);
-    const next = (index + 1) % chunks.gops.length;
+    const index = this.chunkOf(this.wanted);
     chunks.focus(index);
+    const next = chunks.wanted.find((each) => each !== index) ?? index;
     for (const each of expanded.keys()) if (each !== index && each !== next) expanded.delete(each);
 
     const current = expanded.get(index);
@@ -73,7 +78,7 @@ export class FrameFeed {
         this.shown = f0 + step;
       }
     }
-    if (!this.expanding) this.expandNext(index, next).catch((error) => this.stop(error));
+    if (!this.expanding) this.expandNext(index, next);
     this.onChange();
   }
 
@@ -84,14 +89,15 @@ export class FrameFeed {
    */
   async expandNext(index, next) {
     const job = this.wholeChunk(index) ?? this.keysAlone(index) ?? this.wholeChunk(next);
-    if (!job) return;
+    if (!job || this.chunks.broken.has(job.index)) return;
     this.expanding = true;
     try {
       const streams = chunkStreams(job.bytes, job.frames, this.decoder.symbolsPerFrame);
       this.expanded.set(job.index, { streams: await inflate(streams), frames: job.frames });
-    } finally {
-      this.expanding = false;
+    } catch (error) {
+      this.chunks.giveUp(job.index, error);
     }
+    this.expanding = false;
     this.update();
   }
 

@@ -8,6 +8,8 @@ const MAX_TICK_SECONDS = 0.5;
 export class Player {
   playing = false;
   looping = true;
+  /** Seconds of the clip in a second. */
+  speed = 1;
   /** While the user holds the slider, the clock stands still. */
   held = false;
   onChange = () => {};
@@ -45,7 +47,8 @@ export class Player {
     this.playing = playing;
     cancelAnimationFrame(this.#pendingTick);
     if (playing) {
-      this.seek(this.feed.wanted === this.lastFrame ? 0 : this.feed.wanted);
+      const isAtEnd = this.feed.intactFrom(this.feed.wanted + 1) === null;
+      this.seek(isAtEnd ? 0 : this.feed.wanted);
       this.#pendingTick = requestAnimationFrame((now) => this.#tick(now, now));
     }
     this.onChange();
@@ -56,12 +59,22 @@ export class Player {
     const { feed, times, duration } = this;
     this.#pendingTick = requestAnimationFrame((next) => this.#tick(next, now));
     // The clock waits for data, but skips frames for a slow GPU.
-    if (this.held || feed.shown !== feed.wanted) return;
-    const time = this.#time + Math.min((now - before) / 1000, MAX_TICK_SECONDS);
+    if (this.held) return;
+    if (feed.failed) return this.#skipLostFrames();
+    if (feed.shown !== feed.wanted) return;
+    const time = this.#time + this.speed * Math.min((now - before) / 1000, MAX_TICK_SECONDS);
     if (time >= duration && !this.looping) return this.step(Infinity);
     this.#time = time % duration;
     let frame = time < duration ? feed.wanted : 0;
     while (times[frame + 1] <= this.#time) frame++;
     if (frame !== feed.wanted) feed.want(frame);
+  }
+
+  /** Go on with the next frame that is intact. At the end, loop, or stop on what is shown. */
+  #skipLostFrames() {
+    const { feed } = this;
+    const frame = feed.intactFrom(feed.wanted) ?? (this.looping ? feed.intactFrom(0) : null);
+    this.seek(frame ?? feed.shown ?? 0);
+    if (frame === null) this.setPlaying(false);
   }
 }

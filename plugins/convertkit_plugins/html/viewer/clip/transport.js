@@ -1,9 +1,10 @@
 // The bar and the keys that control a clip.
 
-import { linkEntry, linkExtras, updateAddress } from "../camera/link.js";
+import { linkEntry, setLinkedFrame } from "../camera/link.js";
 import { bindKey } from "../input/keys.js";
 import { element, field } from "../page.js";
 import { fail } from "../ui/status.js";
+import { clamp } from "../vectors.js";
 
 /** @import { Player } from "./player.js" */
 
@@ -30,14 +31,6 @@ function display({ feed, playing, looping, times, duration, lastFrame }) {
   element("buffered").firstElementChild?.setAttribute("d", boxes.join(""));
 }
 
-/** The link of a paused clip names its frame, and opens paused on it. @param {Player} player */
-function keepInLink({ feed, playing }) {
-  const before = linkExtras.frame;
-  if (playing) delete linkExtras.frame;
-  else linkExtras.frame = String(feed.wanted);
-  if (before !== linkExtras.frame && navigator.userActivation?.hasBeenActive) updateAddress();
-}
-
 /** @param {Player} player @returns {boolean} whether the address names a frame */
 function goToLinkedFrame(player) {
   const frame = Number.parseInt(linkEntry("frame") ?? "", 10);
@@ -48,17 +41,12 @@ function goToLinkedFrame(player) {
 /** Connect the controls, and start playing. @param {Player} player */
 export function attachTransport(player) {
   const { feed } = player;
-  let dismissError = () => {};
   feed.onChange = player.onChange = () => {
-    if (!feed.failed) dismissError();
     display(player);
-    keepInLink(player);
+    // The link of a paused clip names its frame, and opens paused on it.
+    setLinkedFrame(player.playing ? null : feed.wanted);
   };
-  feed.onError = (error) => {
-    dismissError();
-    dismissError = fail(error);
-    player.setPlaying(false);
-  };
+  feed.chunks.onError = fail;
 
   const scrub = field("scrub");
   scrub.max = String(player.lastFrame);
@@ -75,8 +63,17 @@ export function attachTransport(player) {
   ];
   for (const [id, key, action] of commands) {
     element(id).onclick = action;
-    bindKey(key, action);
+    bindKey(key, action, { repeats: id !== "play" });
   }
+  const speed = /** @type {HTMLSelectElement} */ (element("speed"));
+  /** @param {number} steps through the list of speeds */
+  const changeSpeed = (steps) => {
+    speed.selectedIndex = clamp(speed.selectedIndex + steps, 0, speed.length - 1);
+    player.speed = Number(speed.value);
+  };
+  speed.onchange = () => changeSpeed(0);
+  bindKey("<", () => changeSpeed(-1));
+  bindKey(">", () => changeSpeed(1));
   element("loop").onclick = () => {
     player.looping = !player.looping;
     display(player);

@@ -45,8 +45,11 @@ function decode(base64) {
   return bytes;
 }
 
-/** The embedded files by name, as Blobs, which a browser can keep out of memory. */
-export async function embeddedFiles() {
+/**
+ * The embedded files by name, as Blobs, which a browser can keep out of memory.
+ * With `partial`, a file that was cut short is no error.
+ */
+export async function embeddedFiles({ partial = false } = {}) {
   await pageLoaded();
   const pieces = new Map(
     Object.keys(settings.sizes).map((name) => [name, /** @type {Blob[]} */ ([])]),
@@ -56,7 +59,7 @@ export async function embeddedFiles() {
     piece.remove();
   }
   const files = new Map([...pieces].map(([name, parts]) => [name, new Blob(parts)]));
-  if ([...files].some(([name, file]) => file.size !== settings.sizes[name])) {
+  if (!partial && [...files].some(([name, file]) => file.size !== settings.sizes[name])) {
     throw new Error("The page is incomplete; its download may have broken off.");
   }
   return files;

@@ -39,25 +39,29 @@ export class Remote {
    * @param {Span | null} span
    * @param {ReadOptions} options
    */
-  download(url, span, { signal, onProgress } = {}) {
+  download(url, span, { signal, onProgress, onSetback, onWholeFile } = {}) {
     const transfer = new Transfer(url, span);
-    return retrying(async (isRetry, recovered) => {
-      if (isRetry) await this.confirm(signal);
-      const isSuspect = () => url === this.url && stampOf(transfer) !== this.#stamp;
-      await transfer.resume({
-        signal,
-        onProgress: (prefix, expected) => {
-          recovered();
-          if (!this.#opening || !isSuspect()) onProgress?.(prefix, expected);
-        },
-      });
-      if (isSuspect()) {
-        if (this.#opening) await this.confirm(signal);
-        this.#opening ??= transfer.bytes.slice(0, OPENING.len);
-        this.#stamp = stampOf(transfer);
-      }
-      return transfer;
-    }, signal);
+    return retrying(
+      async (isRetry, recovered) => {
+        if (isRetry) await this.confirm(signal);
+        const isSuspect = () => url === this.url && stampOf(transfer) !== this.#stamp;
+        await transfer.resume({
+          signal,
+          onWholeFile,
+          onProgress: (prefix, expected) => {
+            recovered();
+            if (!this.#opening || !isSuspect()) onProgress?.(prefix, expected);
+          },
+        });
+        if (isSuspect()) {
+          if (this.#opening) await this.confirm(signal);
+          this.#opening ??= transfer.bytes.slice(0, OPENING.len);
+          this.#stamp = stampOf(transfer);
+        }
+        return transfer;
+      },
+      { signal, onSetback },
+    );
   }
 
   /** Throw if the main file is no longer the one that was first read. @param {AbortSignal} [signal] */

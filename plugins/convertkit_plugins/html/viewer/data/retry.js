@@ -30,8 +30,7 @@ function pause(cause, ms, signal) {
   const listening = new AbortController();
   let dismiss = () => {};
   const over = new Promise((resolve) => {
-    const text = ms === null ? cause : `${cause} Trying again…`;
-    dismiss = notify({ text, label: "Retry now", action: retryAll });
+    dismiss = notify({ text: cause, label: ms === null ? "Retry" : "Retry now", action: retryAll });
     requests.addEventListener("retry", resolve, { signal: listening.signal });
     if (ms !== null) setTimeout(resolve, ms);
     addEventListener("online", resolve, { signal: listening.signal });
@@ -44,10 +43,10 @@ function pause(cause, ms, signal) {
  * Run `task` until it throws no Setback. It may call `recovered` to take the message down early.
  * @template T
  * @param {(isRetry: boolean, recovered: () => void) => Promise<T>} task
- * @param {AbortSignal} [signal]
+ * @param {ReadOptions} options
  * @returns {Promise<T>}
  */
-export async function retrying(task, signal) {
+export async function retrying(task, { signal, onSetback } = {}) {
   let dismiss = () => {};
   try {
     for (let isRetry = false, failures = 0; ; isRetry = true, failures++) {
@@ -62,6 +61,7 @@ export async function retrying(task, signal) {
         dismiss();
         const waiting = pause(error.message, ms, signal);
         dismiss = waiting.dismiss;
+        onSetback?.(error);
         await waiting.over;
       }
     }

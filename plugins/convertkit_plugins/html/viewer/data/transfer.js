@@ -3,6 +3,9 @@
 import { Setback } from "./retry.js";
 
 const STALL_MS = 10000;
+const OUT_OF_REACH = "the server is out of reach, or forbids cross-origin requests";
+const NO_RANGES = "The server ignores Range requests";
+const ENCODED = "The server compresses the file (Content-Encoding), which breaks Range requests";
 
 /** When any transfer last heard from a server. One that waits its turn has not stalled. */
 let lastHeard = 0;
@@ -21,8 +24,10 @@ export class Transfer {
   version = "";
   /** The bytes in the whole file, or 0 if the server does not say. */
   fileSize = 0;
-  /** Whether the bytes start at the start of the file because the server ignored the range. */
-  ignoredRange = false;
+  /** Why this became a download of the whole file, although a range was asked for; else "". */
+  whyWhole = "";
+  /** Requests for a range that failed outright, although the server does send the whole file. */
+  #failedRanges = 0;
   #buffer = new Uint8Array();
   #filled = 0;
   #url;
@@ -42,41 +47,81 @@ export class Transfer {
   /**
    * Make one request for what is still missing. Throws a Setback if it fails.
    * @param {ReadOptions & { enough?: number }} options with `enough`, stop after that many bytes
+   * @returns {Promise<void>}
    */
-  async resume({ signal, onProgress, enough = Infinity }) {
+  async resume(options) {
+    const { signal, onProgress, onWholeFile, enough = Infinity } = options;
     const controller = new AbortController();
     signal?.addEventListener("abort", () => controller.abort(), { signal: controller.signal });
     const stopWatching = abortOnStall(controller);
+    // Without a version there is no telling whether the rest belongs to the same file.
+    if (!this.version || this.whyWhole || this.#filled === this.#span?.len) this.#filled = 0;
     const before = this.#filled;
-    let cause = "the server is out of reach, or forbids cross-origin requests";
+    const isRanged = !!(this.#span || before);
+    let isAnswered = false;
     try {
       signal?.throwIfAborted();
-      const body = (await this.#request(controller.signal))?.getReader();
-      cause = "the connection broke off";
+      const response = await this.#request(controller.signal);
+      if (this.whyWhole) onWholeFile?.(this.whyWhole);
+      isAnswered = true;
+      const start = this.#filled;
+      const body = response.status === 416 ? null : response.body?.getReader();
       while (body && this.#filled < enough) {
         const { done, value } = await body.read();
         if (done) break;
         this.#append(value);
-        const expected = this.#span && !this.ignoredRange ? this.#span.len : this.fileSize;
-        onProgress?.(this.bytes, expected);
+        onProgress?.(this.bytes, this.#span?.len ?? this.fileSize);
       }
+      if (this.#filled >= enough || !this.#isEncodedPart(response, this.#filled - start)) return;
+      this.#takeWhole(ENCODED);
     } catch (error) {
       if (error instanceof Setback || signal?.aborted) throw error;
-      const stalled = controller.signal.reason === "stalled";
-      const setback = this.#setback(stalled ? "the server has stopped sending" : cause);
-      setback.madeProgress = this.#filled > before;
-      throw setback;
+      // Chromium fails a request that is answered with a compressed part. To a page that looks like
+      // an outage, except that the whole file is still to be had.
+      if (isAnswered || !isRanged || !(await this.#sendsWholeFile(controller.signal))) {
+        signal?.throwIfAborted();
+        const stalled = controller.signal.reason === "stalled";
+        const cause = isAnswered ? "the connection broke off" : OUT_OF_REACH;
+        const setback = this.#setback(stalled ? "the server has stopped sending" : cause);
+        throw Object.assign(setback, { madeProgress: this.#filled > before });
+      }
+      if (++this.#failedRanges > 1) this.#takeWhole(ENCODED);
     } finally {
       stopWatching();
       controller.abort();
     }
+    return this.resume(options);
   }
 
-  /** @param {AbortSignal} signal @returns {Promise<ReadableStream<Bytes> | null>} */
+  /** @param {string} why */
+  #takeWhole(why) {
+    this.whyWhole = why;
+    this.#span = null;
+    this.#filled = 0;
+  }
+
+  /**
+   * Whether the answer was a part of a compressed file. Another origin may hide Content-Encoding,
+   * but then the bytes that the browser hands over are not as many as were sent.
+   * @param {Response} response
+   * @param {number} received
+   */
+  #isEncodedPart({ status, headers }, received) {
+    const sent = Number(headers.get("Content-Length") ?? received);
+    const isAll = this.#span?.offset === 0 && received === this.#filled && sent < this.#span.len;
+    return status === 206 && !isAll && (sent !== received || headers.has("Content-Encoding"));
+  }
+
+  /** @param {AbortSignal} signal ends the download, of which only the headers are needed */
+  #sendsWholeFile(signal) {
+    return fetch(this.#url, { signal, cache: "no-store" })
+      .then(async ({ ok, body }) => ok && !(await body?.getReader().read())?.done)
+      .catch(() => false);
+  }
+
+  /** @param {AbortSignal} signal @returns {Promise<Response>} */
   async #request(signal) {
     const span = this.#span;
-    // Without a version there is no telling whether the rest belongs to the same file.
-    if (!this.version || this.ignoredRange || this.#filled === span?.len) this.#filled = 0;
     const range = `bytes=${(span?.offset ?? 0) + this.#filled}-${span ? span.offset + span.len - 1 : ""}`;
     const headers = span || this.#filled ? { Range: range } : undefined;
     const response = await fetch(this.#url, { headers, signal, cache: "no-cache" });
@@ -96,10 +141,10 @@ export class Transfer {
       this.#filled = 0;
       if (status !== 200) return this.#request(signal);
     }
-    this.ignoredRange = status === 200 && !!span;
+    if (status === 200 && span) this.#takeWhole(NO_RANGES);
     const size = status === 200 ? header("Content-Length") : header("Content-Range")?.split("/")[1];
     this.fileSize = Number(size) || 0;
-    return status === 416 ? null : response.body;
+    return response;
   }
 
   /** @param {Bytes} piece */
@@ -117,7 +162,8 @@ export class Transfer {
 
   /** @param {string} cause */
   #setback(cause) {
-    const name = this.#url.split(/[?#]/)[0].split("/").pop();
+    // With its folder, since all the parts of a tree have files of the same names.
+    const name = new URL(this.#url).pathname.slice(1).split("/").slice(-2).join("/");
     return new Setback(`Could not load ${name}: ${cause}.`);
   }
 }

@@ -76,7 +76,8 @@ function halfFloatTarget(gl) {
 
 /** @param {HTMLCanvasElement} canvas @param {Splats} splats @returns {Backend} */
 export function createWebGL(canvas, { records, harmonics }) {
-  const gl = canvas.getContext("webgl2", { alpha: false, antialias: false, depth: false });
+  const alpha = settings.background[3] < 1;
+  const gl = canvas.getContext("webgl2", { alpha, antialias: false, depth: false });
   if (!gl) throw new Error("This page needs WebGL2, and this browser does not offer it.");
   const lost = new Promise((resolve) => canvas.addEventListener("webglcontextlost", resolve));
   const tooLarge = "The scene is too large for this device.";
@@ -99,8 +100,7 @@ export function createWebGL(canvas, { records, harmonics }) {
   const halfFloats = harmonics && gl.getExtension("EXT_color_buffer_float") && halfFloatTarget(gl);
   gl.enable(gl.BLEND);
   gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
-  const [red, green, blue] = settings.background;
-  gl.clearColor(red, green, blue, 1);
+  gl.clearColor(...settings.background);
   if (gl.getError()) throw new Error(gl.getProgramInfoLog(program) || tooLarge);
 
   return {

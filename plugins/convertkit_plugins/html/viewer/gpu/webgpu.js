@@ -41,7 +41,8 @@ export async function createWebGPU(canvas, { records, harmonics }) {
   if (refusal) throw refusal;
 
   const context = /** @type {GPUCanvasContext} */ (canvas.getContext("webgpu"));
-  context.configure({ device, format });
+  const alphaMode = settings.background[3] < 1 ? "premultiplied" : "opaque";
+  context.configure({ device, format, alphaMode });
   device.onuncapturederror = (event) => fail(event.error.message);
 
   return {
@@ -60,7 +61,7 @@ export async function createWebGPU(canvas, { records, harmonics }) {
       /** @type {GPURenderPassColorAttachment} */
       const target = {
         view: context.getCurrentTexture().createView(),
-        clearValue: [...settings.background, 1],
+        clearValue: settings.background,
         loadOp: "clear",
         storeOp: "store",
       };

@@ -7,6 +7,7 @@ import { decodeImage } from "./images.js";
 import { interpret } from "./meta.js";
 
 /** @typedef {{ offset: number, count: number }} Run */
+/** `onShare` is told what share has arrived. @typedef {ReadOptions & { onShare?(share: number): void }} LoadOptions */
 
 const expandInWorker = workerFunction(expandSource);
 
@@ -15,18 +16,17 @@ function readMeta(name, bytes) {
   try {
     return interpret(JSON.parse(new TextDecoder().decode(bytes)));
   } catch (cause) {
-    throw new Error(`The scene cannot be shown: ${name} is damaged or of a newer kind.`, { cause });
+    throw new Error(`The file ${name} is damaged or of a newer kind.`, { cause });
   }
 }
 
 /**
  * @param {FolderReader} read
  * @param {string} name the path of the meta.json
- * @param {AbortSignal} [signal]
- * @param {(share: number) => void} [onProgress]
+ * @param {LoadOptions} options
  */
-export async function loadSog(read, name, signal, onProgress) {
-  const { count, images, tables } = readMeta(name, await read(name, { signal }));
+export async function loadSog(read, name, { onShare, ...options } = {}) {
+  const { count, images, tables } = readMeta(name, await read(name, options));
   const folder = name.slice(0, name.lastIndexOf("/") + 1);
   const roles = Object.keys(images).filter(
     (role) => settings.shaded || (role !== "centroids" && role !== "labels"),
@@ -35,15 +35,15 @@ export async function loadSog(read, name, signal, onProgress) {
   const loading = roles.map(async (role, i) => {
     const path = folder + images[role];
     const file = await read(path, {
-      signal,
+      ...options,
       onProgress(prefix, expected) {
         shares[i] = expected ? Math.min(1, prefix.length / expected) : 0;
-        onProgress?.(shares.reduce((sum, share) => sum + share) / shares.length);
+        onShare?.(shares.reduce((sum, share) => sum + share) / shares.length);
       },
     });
     const image = await decodeImage(path, file);
     if (role !== "centroids" && !(image.texels.length >= 4 * count)) {
-      throw new Error(`The scene cannot be shown: ${path} is too small for its splats.`);
+      throw new Error(`The file ${path} is too small for its splats.`);
     }
     return /** @type {const} */ ([role, image]);
   });
@@ -54,7 +54,7 @@ export async function loadSog(read, name, signal, onProgress) {
     /** The splats of each run. @param {Run[]} runs @returns {Promise<Splats[]>} */
     async expand(runs) {
       if (runs.some((run) => run.offset + run.count > count)) {
-        throw new Error(`The scene cannot be shown: ${name} has too few splats.`);
+        throw new Error(`The file ${name} has too few splats.`);
       }
       const parts = runs.map(({ offset, count }) =>
         Object.fromEntries(

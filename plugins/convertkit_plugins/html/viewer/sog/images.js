@@ -42,7 +42,7 @@ export async function decodeImage(name, file) {
   const image = new Image();
   await new Promise((resolve, reject) => {
     image.onload = resolve;
-    image.onerror = () => reject(new Error(`The scene cannot be shown: ${name} is damaged.`));
+    image.onerror = () => reject(new Error(`The file ${name} is damaged.`));
     image.src = URL.createObjectURL(new Blob([file]));
   }).finally(() => URL.revokeObjectURL(image.src));
   return retrying(async () => {

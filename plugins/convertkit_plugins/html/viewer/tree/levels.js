@@ -13,7 +13,7 @@ const UNSEEN_WEIGHT = 1 / 8;
 
 /** Whether any of the tile is inside the four sides of the view. @param {Tile} tile @param {Pose} pose */
 function isInSight({ min, max }, { right, down, forward, eye }) {
-  const focal = focalLength(view.fov);
+  const focal = focalLength(view);
   const inward = [1, -1].flatMap((sign) => [
     combine([right, forward], sign * focal, innerWidth / 2),
     combine([down, forward], sign * focal, innerHeight / 2),
@@ -36,7 +36,7 @@ function apparentSide(tile, pose) {
   const nearest = pose.eye.map((part, axis) => clamp(part, min[axis], max[axis]));
   const distance = Math.max(Math.hypot(...minus(nearest, pose.eye)), longest / 16, pose.near);
   const weight = isInSight(tile, pose) ? 1 : UNSEEN_WEIGHT;
-  return (weight * focalLength(view.fov) * Math.sqrt(middle * longest)) / distance;
+  return (weight * focalLength(view) * Math.sqrt(middle * longest)) / distance;
 }
 
 /**
@@ -45,25 +45,27 @@ function apparentSide(tile, pose) {
  * @param {Tile[]} tiles
  * @param {number} budget
  * @param {(level: Level) => number} cost
+ * @param {(tile: Tile) => Level[]} levelsOf the levels of a tile that can be had
  */
-export function chooseLevels(tiles, budget, cost) {
+export function chooseLevels(tiles, budget, cost, levelsOf) {
   const pose = cameraPose();
   const ranked = tiles
-    .map((tile) => ({ tile, side: apparentSide(tile, pose) }))
+    .map((tile) => ({ tile, levels: levelsOf(tile), side: apparentSide(tile, pose) }))
+    .filter(({ levels }) => levels.length)
     .sort((a, b) => b.side - a.side);
   /** @type {Map<Tile, Level>} */
   const chosen = new Map();
   let spent = 0;
-  for (const { tile } of ranked) {
-    if (spent + cost(tile.levels[0]) > budget) continue;
-    spent += cost(tile.levels[0]);
-    chosen.set(tile, tile.levels[0]);
+  for (const { tile, levels } of ranked) {
+    if (spent + cost(levels[0]) > budget) continue;
+    spent += cost(levels[0]);
+    chosen.set(tile, levels[0]);
   }
 
   // Each step replaces a level by the next finer one. The widest spacing is mended first.
-  const steps = ranked.flatMap(({ tile, side }) =>
-    tile.levels.slice(1).map((to, i) => {
-      const from = tile.levels[i];
+  const steps = ranked.flatMap(({ tile, levels, side }) =>
+    levels.slice(1).map((to, i) => {
+      const from = levels[i];
       return { tile, from, to, spacing: side / Math.sqrt(from.count) };
     }),
   );

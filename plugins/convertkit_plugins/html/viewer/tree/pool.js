@@ -46,6 +46,24 @@ export class Pool {
     return pages;
   }
 
+  /** Make the arrays longer, and put splats that will stay at their end. @param {Splats} more */
+  append(more) {
+    const { splats } = this;
+    /** @param {Uint32Array} first @param {Uint32Array} second */
+    const joined = (first, second) => {
+      const both = new Uint32Array(first.length + second.length);
+      both.set(first);
+      both.set(second, first.length);
+      return both;
+    };
+    splats.records = joined(splats.records, more.records);
+    splats.harmonics &&= joined(
+      splats.harmonics,
+      more.harmonics ?? new Uint32Array(1.5 * more.records.length),
+    );
+    this.#floats = new Float32Array(splats.records.buffer);
+  }
+
   /** @param {number[]} pages */
   remove(pages) {
     for (const page of [...pages].reverse()) {

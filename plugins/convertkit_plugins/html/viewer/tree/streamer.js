@@ -39,7 +39,7 @@ export class Streamer {
 
   start() {
     const { library, stage } = this.#parts;
-    library.onArrival = () => this.#update();
+    library.onChange = () => this.#update();
     library.onProgress = () => this.#report();
     library.onError = fail;
     onCameraChange(() => {
@@ -67,22 +67,35 @@ export class Streamer {
   /** Ask for the files that are needed, and put up the changes that one file at hand allows. */
   async #step() {
     const { tiles, library, pool, stage } = this.#parts;
-    this.#chosen = chooseLevels(tiles, this.#budget, cost);
+    this.#chosen = chooseLevels(tiles, this.#budget, cost, (tile) => this.#levelsOf(tile));
     for (const tile of this.#shown.keys()) if (!this.#chosen.has(tile)) this.#takeDown(tile);
     const changes = this.#changes();
     library.want(changes.map(({ level }) => level.file));
 
     const batch = this.#batchOf(changes.filter(({ level }) => library.held.has(level.file)));
     const file = batch.length && library.held.get(batch[0].level.file);
-    const expanded = file ? await file.expand(batch.map(({ level }) => level)) : [];
-    batch.forEach(({ tile, level }, i) => {
-      this.#takeDown(tile);
-      this.#shown.set(tile, { level, pages: pool.add(expanded[i]) });
-    });
+    try {
+      const expanded = file ? await file.expand(batch.map(({ level }) => level)) : [];
+      batch.forEach(({ tile, level }, i) => {
+        this.#takeDown(tile);
+        this.#shown.set(tile, { level, pages: pool.add(expanded[i]) });
+      });
+    } catch (error) {
+      library.giveUp(batch[0].level.file, error);
+      this.#stale = true;
+    }
     const changed = pool.takeChanges();
     if (!changed.length) return;
     await stage.show(changed);
     this.#stale = true;
+  }
+
+  /** The levels of a tile that can be had. @param {Tile} tile */
+  #levelsOf(tile) {
+    const shown = this.#shown.get(tile)?.level;
+    return tile.levels.filter(
+      (level) => level === shown || this.#parts.library.isAvailable(level.file),
+    );
   }
 
   /** The next level of each tile that is not as chosen: holes first, then those that free pages. */
@@ -98,11 +111,11 @@ export class Streamer {
 
   /** The chosen level, or a small one to show while that downloads. @param {Tile} tile @param {Level} chosen */
   #nextLevel(tile, chosen) {
-    const { held, broken } = this.#parts.library;
+    const { held } = this.#parts.library;
     const now = this.#shown.get(tile)?.level.count ?? 0;
     if (held.has(chosen.file)) return chosen;
-    const previews = tile.levels.filter(
-      ({ count, file }) => count > now && count <= chosen.count && !broken.has(file),
+    const previews = this.#levelsOf(tile).filter(
+      ({ count }) => count > now && count <= chosen.count,
     );
     if (!now) return previews[0] ?? chosen;
     return previews.filter(({ count }) => count * PREVIEW_RATIO <= chosen.count).at(-1) ?? chosen;
@@ -145,9 +158,10 @@ export class Streamer {
       drawn += now;
     }
     canvas().dataset.splats = String(drawn);
-    stage.awaitingData = this.#working || !!this.#timer || library.downloads.size > 0;
-    if (library.downloads.size)
-      showProgress(arrived / wanted, drawn ? "Adding detail…" : "Loading…");
+    const { pending } = library;
+    stage.awaitingData = this.#working || !!this.#timer || pending.length > 0;
+    const share = pending.some(({ setback }) => !setback) ? arrived / wanted : NaN;
+    if (pending.length) showProgress(share, drawn ? "Adding detail…" : "Loading…");
     else hideProgress();
   }
 }

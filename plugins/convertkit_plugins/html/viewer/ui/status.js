@@ -2,27 +2,37 @@
 
 import { element } from "../page.js";
 
-/** @typedef {{ text: string, label: string, action(): void }} Notice */
+/** A notice may have a button, with a label and an action. @typedef {{ text: string, label?: string, action?(): void }} Notice */
 
 /** The notices that still hold, oldest first. The newest is shown. @type {Notice[]} */
 let notices = [];
+/** The texts that the user has closed. Another failed attempt does not bring them back. */
+const closed = new Set();
 
 function display() {
-  const notice = notices.at(-1);
+  const notice = notices.filter(({ text }) => !closed.has(text)).at(-1);
   element("message").hidden = !notice;
   if (!notice) return;
   element("cause").textContent = notice.text;
-  element("remedy").textContent = notice.label;
-  element("remedy").onclick = notice.action;
+  const { label = "", action = null } = notice;
+  Object.assign(element("remedy"), { textContent: label, onclick: action, hidden: !action });
 }
 
-/** Show a message with a button, until the returned function is called. @param {Notice} notice */
+export function closeNotices() {
+  for (const { text } of notices) closed.add(text);
+  display();
+}
+
+/** Show a message until the returned function is called. @param {Notice} notice */
 export function notify(notice) {
   notices.push(notice);
+  element("close").onclick = closeNotices;
   display();
   return () => {
     notices = notices.filter((each) => each !== notice);
     display();
+    // A trouble that has passed is told again if it returns.
+    queueMicrotask(() => notices.length || closed.clear());
   };
 }
 

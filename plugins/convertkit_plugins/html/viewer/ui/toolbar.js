@@ -1,11 +1,12 @@
-// The toolbar, and its panels for help, for righting the scene and for sharing the view.
+// The toolbar, and its panels. Those for measuring and for a path are filled in by tools/.
 
 import { onCameraChange, resetCamera, setNavigation, setUp, view } from "../camera/camera.js";
-import { viewFlags, viewLink } from "../camera/link.js";
+import { linkEvents, viewFlags, viewLink } from "../camera/link.js";
 import { bindKey } from "../input/keys.js";
-import { element, field } from "../page.js";
+import { element, field, settings } from "../page.js";
+import { closeNotices } from "./status.js";
 
-const PANELS = ["upright", "share", "help"];
+const PANELS = ["upright", "measure", "path", "share", "help"];
 
 /** For each axis, the value of --rotate that turns it to −y, which viewers take to be up. */
 const RIGHTING = new Map([
@@ -19,7 +20,7 @@ const RIGHTING = new Map([
 /** Open this panel if it is closed, and close all others. @param {string | null} name */
 function togglePanel(name) {
   for (const each of PANELS) {
-    const open = each === name && element(each).hidden !== false;
+    const open = settings.toolbar && each === name && element(each).hidden !== false;
     element(each).hidden = !open;
     element(`show-${each}`).setAttribute("aria-expanded", String(open));
   }
@@ -29,7 +30,7 @@ function togglePanel(name) {
 function display() {
   // The hint returns when the gestures take on another meaning.
   const { dataset } = document.body;
-  if (dataset.navigation !== view.navigation) element("hint").hidden = false;
+  if (dataset.navigation !== view.navigation) element("hint").hidden = !settings.toolbar;
   dataset.navigation = field("navigation").value = view.navigation;
   if (!element("upright").hidden) {
     for (const button of element("axes").querySelectorAll("button")) {
@@ -65,18 +66,27 @@ export function attachToolbar() {
   for (const button of element("axes").querySelectorAll("button")) {
     button.onclick = () => setUp(button.value);
   }
-  for (const name of ["link", "flags"]) {
+  for (const name of ["link", "flags", "scale-flag"]) {
     element(`copy-${name}`).onclick = () => copy(element(`copy-${name}`), element(name));
   }
   bindKey("1", () => setNavigation("orbit"));
   bindKey("2", () => setNavigation("walk"));
   bindKey("3", () => setNavigation("fly"));
   bindKey("?", () => togglePanel("help"));
-  bindKey("Escape", () => togglePanel(null));
+  bindKey("m", () => togglePanel("measure"));
+  bindKey("p", () => togglePanel("path"));
+  bindKey("Escape", () => {
+    const open = PANELS.find((name) => !element(name).hidden);
+    if (!open) return closeNotices();
+    // The focus would be lost with the panel.
+    if (element(open).contains(document.activeElement)) element(`show-${open}`).focus();
+    togglePanel(null);
+  });
   const hideHint = () => (element("hint").hidden = true);
   for (const id of ["surface", "stick"]) element(id).addEventListener("pointerdown", hideHint);
   for (const type of ["wheel", "keydown"]) addEventListener(type, hideHint, true);
   onCameraChange(display);
-  element("toolbar").hidden = false;
+  linkEvents.addEventListener("change", display);
+  element("toolbar").hidden = !settings.toolbar;
   display();
 }
