@@ -105,14 +105,21 @@ def edits_for(up):
         "show-removed": (None, None),
         "decimate": ("50%:merge", None),
         "sort": (None, None),
+        "exposure": (1, None),
+        "saturation": (0, None),
+        "temperature": (20, None),
+        "tint": (20, None),
+        "scale-to": ("0,0,0:0,4,0=2", lambda points: points / 2),
     }
 
 
 def test_the_cases_below_cover_every_edit_and_every_format_that_holds_a_place():
     registry = installed()
     edits = [each for each in registry.operations.values() if "cloud" in each.kinds]
-    of_space = {each.name for each in edits if each.apply.startswith("convertkit_plugins.edits.")}
-    assert of_space == set(edits_for("z"))
+    plugins = tuple(f"convertkit_plugins.{name}." for name in ("edits", "color", "alignment"))
+    built_in = {each.name for each in edits if each.apply.startswith(plugins)}
+    # These two give a scene another place, which tests/plugins/alignment checks.
+    assert built_in - {"align-to", "align-points"} == set(edits_for("z"))
     for name, each in registry.formats.items():
         holds = each.capabilities({option.name: option.default for option in each.options})
         if each.reader and each.writer and each.kind != "cameras" and holds.place:
