@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from convertkit.model.sequence import CloudSequence
     from convertkit.model.siting import on_the_globe
     from convertkit.model.space import Place, Space
+    from convertkit.model.surface import Surface
     from convertkit.model.upright import up_axis
 else:
     __getattr__ = lazy_attributes(
@@ -34,6 +35,7 @@ else:
             "convertkit.model.siting": "on_the_globe",
             "convertkit.model.sequence": "CloudSequence",
             "convertkit.model.space": "Place Space",
+            "convertkit.model.surface": "Surface",
             "convertkit.model.upright": "up_axis",
         },
     )
@@ -45,6 +47,7 @@ __all__ = [
     "Model",
     "Place",
     "Space",
+    "Surface",
     "change_coordinates",
     "in_space",
     "map_clouds",

@@ -21,7 +21,7 @@ def exposure(text: str) -> Matrix:
 
 def saturation(text: str) -> Matrix:
     factor = _number(text, 0, 100)
-    return factor * np.eye(3) + (1 - factor) * _LUMINANCE
+    return np.asarray(factor * np.eye(3) + (1 - factor) * _LUMINANCE)
 
 
 def temperature(text: str) -> Matrix:
