@@ -1,22 +1,23 @@
 """The bridge from splats to a surface."""
 
 from convertkit.meshing.extraction import extract
-from convertkit.meshing.mesh import simplified, without_islands
+from convertkit.meshing.mesh import Mesh, simplified, smoothed, without_fringe, without_islands
 from convertkit.meshing.painting import Painter
 from convertkit.meshing.pictures import take_pictures
 from convertkit.meshing.plan import no_surface, plan_for
-from convertkit.meshing.settling import settled
+from convertkit.meshing.settling import Centres
 from convertkit.model import GaussianCloud
 from convertkit.model.cloud import without_invalid
 from convertkit.model.surface import Surface
 from convertkit.plugin import Context
 from convertkit.plugin.surface_options import MESH_TRIANGLES, MESH_VOXEL
 from convertkit.rendering import drawing_seconds
+from convertkit.runtime import task
 
 _USUAL_DRAWS, _USUAL_PIXELS = 150, 300_000
 _SAME_DEPTH = 4
 """In voxels or in σ, whichever is more."""
-_NOTABLE_BACKGROUND = 0.001
+_NOTABLE = 0.001
 
 
 def cloud_to_surface(cloud: GaussianCloud, context: Context) -> Surface:
@@ -29,18 +30,32 @@ def cloud_to_surface(cloud: GaussianCloud, context: Context) -> Surface:
     pictures = take_pictures(scene, plan)
     del scene
 
-    mesh = extract(pictures, context.limits)
-    if len(mesh.triangles):
-        mesh = simplified(settled(without_islands(mesh), cloud, plan), most)
-    if not len(mesh.triangles):
-        raise no_surface(f"its views agree on nothing solid, with voxels of {plan.voxel:.3g}")
+    def checked(mesh: Mesh) -> Mesh:
+        if not len(mesh.triangles):
+            raise no_surface(f"its views agree on nothing solid, with voxels of {plan.voxel:.3g}")
+        return mesh
+
+    fused, centres = checked(extract(pictures, context.limits)), Centres(cloud, plan)
+    mesh = checked(without_fringe(fused, centres.are_sparse_at(fused.vertices)))
+    mesh = without_islands(mesh)
+    doubtful = 1 - len(mesh.triangles) / len(fused.triangles)
+    del fused
+    mesh = smoothed(centres.settle(smoothed(mesh)))
+    with task("simplifying", 1):
+        mesh = checked(simplified(mesh, most))
 
     message = "the splats became a surface, which is opaque and looks the same from every side"
     report.add("changed", "splats", message)
     report.add("info", "surface", f"the surface was made with voxels of {plan.voxel:.3g}")
-    if pictures.background > _NOTABLE_BACKGROUND:
+    if pictures.background > _NOTABLE:
         message = f"the far background, which fills {pictures.background:.1%} of the views"
         report.add("dropped", "background", message)
+    if len(mesh.triangles) > most:
+        message = f"the surface is too ragged for {most:,} triangles; a larger --mesh-voxel helps"
+        report.add("warning", "triangles", message)
+    if doubtful > _NOTABLE:
+        message = f"sky, haze and small islands, which were {doubtful:.1%} of the surface"
+        report.add("dropped", "islands", message)
     report.details["surface"] = {"voxel": plan.voxel, "views": len(plan.views)}
     middle, tolerance = plan.middle - cloud.origin, _SAME_DEPTH * max(1, plan.sigma / plan.voxel)
     return Surface(

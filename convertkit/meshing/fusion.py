@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from convertkit.meshing.pictures import FOCAL, NEAR, PRINCIPAL, REACH, SIZE, START, Pictures, along
 from convertkit.meshing.plan import BLOCK
-from convertkit.runtime.kernels import FLOAT, kernel, reads, writes
+from convertkit.runtime.kernels import kernel, reads, writes
 
 _NODES = BLOCK + 1
 _BAND, _BAND_OF_DEPTH = 4.0, 0.04
@@ -25,7 +25,7 @@ def fused(
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     """At the corners of each block's voxels: the distance, positive outside, and if it is known."""
     sums = np.zeros((2, len(blocks), _NODES**3), np.float32)
-    _add_views(pictures.cameras, pictures.depths, blocks * BLOCK, _BAND_OF_DEPTH, sums[0], sums[1])
+    _add_views(pictures.cameras, pictures.depths, blocks * BLOCK, sums[0], sums[1])
     totals, weights = sums.reshape(2, -1, _NODES, _NODES, _NODES)
     distances = totals / np.maximum(weights, 1e-20)
     # A distance of 0 would put several vertices in one place.
@@ -33,12 +33,11 @@ def fused(
     return distances, weights > _LEAST_WEIGHT
 
 
-@kernel(reads("f8", 2), reads("f4", 2), reads("i8", 2), FLOAT, writes("f4", 2), writes("f4", 2))
+@kernel(reads("f8", 2), reads("f4", 2), reads("i8", 2), writes("f4", 2), writes("f4", 2))
 def _add_views(
     cameras: NDArray[np.float64],
     depths: NDArray[np.float32],
     corners: NDArray[np.int64],
-    share: float,
     totals: NDArray[np.float32],
     weights: NDArray[np.float32],
 ) -> None:
@@ -77,7 +76,7 @@ def _add_views(
                     pixel = start + int(v) * stride + int(u)
                     cosine = depths[pixel, 1]
                     distance = (depths[pixel, 0] - depth) * max(cosine, _FLATTEST)
-                    band = max(_BAND, share * depth)
+                    band = max(_BAND, _BAND_OF_DEPTH * depth)
                     if distance > -band:
                         # What lies behind a surface is a guess, and any view of it counts more.
                         trust = min(1.0, (distance + band) / (band - 1))

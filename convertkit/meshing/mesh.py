@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 _ISLAND_TRIANGLES, _ISLAND_SHARE = 1000, 0.02
 """An island has fewer triangles than this, and less than this share of the largest piece's."""
+_TAUBIN_STEPS = (0.6, -0.63) * 6
 _HASTE = (5, 7, 9, 12)
 """How fast the simplifier raises the error that it allows. It gives up after 100 rounds."""
 
@@ -38,11 +39,31 @@ class Mesh(NamedTuple):
 
 def without_islands(mesh: Mesh) -> Mesh:
     sizes = mesh.piece_sizes()
-    return mesh.keeping(sizes >= min(_ISLAND_TRIANGLES, _ISLAND_SHARE * sizes.max()))
+    return mesh.keeping(sizes >= min(_ISLAND_TRIANGLES, _ISLAND_SHARE * sizes.max(initial=0)))
+
+
+def without_fringe(mesh: Mesh, doubtful: NDArray[np.bool_]) -> Mesh:
+    """Without the patches of `doubtful` vertices that reach an open edge, so no hole is made."""
+    links, chosen = mesh.links(), np.flatnonzero(doubtful)
+    on_edge = abs(links - links.T).sum(1)[chosen] > 0
+    patches = connected_components(links[chosen][:, chosen], directed=False)[1]
+    fringe = np.zeros_like(doubtful)
+    fringe[chosen] = np.isin(patches, patches[on_edge])
+    return mesh.keeping(~fringe[mesh.triangles].any(1))
+
+
+def smoothed(mesh: Mesh) -> Mesh:
+    """By Taubin's filter, which takes out bumps of a voxel or two and does not shrink the rest."""
+    links, vertices = mesh.links(), mesh.vertices
+    links = links + links.T
+    counts = links.sum(1)[:, None]
+    for step in _TAUBIN_STEPS:
+        vertices = vertices + step * (links @ vertices / counts - vertices)
+    return Mesh(vertices, mesh.triangles)
 
 
 def simplified(mesh: Mesh, most: int) -> Mesh:
-    """By collapsing edges; and if that cannot reach `most` triangles, by dropping the smallest."""
+    """By collapsing edges, to at most `most` triangles if that can be done."""
     for haste in _HASTE:
         if len(mesh.triangles) <= most:
             return mesh

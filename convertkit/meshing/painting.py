@@ -11,6 +11,7 @@ from convertkit.runtime import map_blocks
 from convertkit.runtime.kernels import FLOAT, kernel, reads, writes
 
 _UNSEEN = 128
+_NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +85,8 @@ def _add_colors(
             # No weight is quite 0, so that a point which every picture misses still gets a colour.
             merit = (max(cosine, 0.0) + 0.1) * fx * inverse / (1 + miss * miss)
             weight = (merit * merit) * (merit * merit)
+            if weight < _NEGLIGIBLE * sums[point, 3]:
+                continue
             right, down = u - int(u), v - int(v)
             for channel in range(3):
                 top = colors[pixel, channel] * (1 - right) + colors[pixel + 1, channel] * right

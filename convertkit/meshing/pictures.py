@@ -17,6 +17,7 @@ FOCAL, PRINCIPAL, SIZE, START, NEAR, REACH, EYE = 12, 14, 16, 18, 19, 20, 21
 _SEED_STEP = 4
 _STEEPEST = 0.1
 """The least cosine at which a pixel shows a surface, and not a step from one to another."""
+_STEADY_VOXELS = 4
 _EMPTY_TRUST = 0.5
 
 
@@ -44,7 +45,7 @@ def take_pictures(scene: Scene, plan: Plan) -> Pictures:
         color, coverage, depth = scene.draw(view, depth=True)
         assert depth is not None
         solid, within = coverage >= SOLID, depth < plan.reaches[index]
-        cosines = _cosines(view, depth)
+        cosines = _cosines(view, depth, plan.voxel * max(view.focal) / plan.depth)
         depths[pixels, 0] = np.where(solid, depth / plan.voxel, np.inf).ravel()
         depths[pixels, 1] = np.where(solid, cosines, _EMPTY_TRUST).ravel()
         color = color * (255 / np.maximum(coverage, SOLID))[..., None]
@@ -64,14 +65,18 @@ def take_pictures(scene: Scene, plan: Plan) -> Pictures:
     return Pictures(np.array(cameras), depths, colors, np.concatenate(seeds), share)
 
 
-def _cosines(view: View, depth: NDArray[np.float32]) -> NDArray[np.float32]:
-    """From the change in depth between each pixel's neighbours."""
+def _cosines(view: View, depth: NDArray[np.float32], voxel: float) -> NDArray[np.float32]:
+    """From the slope of the depth. `voxel` is the usual size of one, in pixels."""
+    from scipy.ndimage import uniform_filter  # The kernels must compile without the extra.
+
     squares = np.ones_like(depth)
     for axis, focal in zip((1, 0), view.focal, strict=True):
         if depth.shape[axis] > 1:
             squares += (np.gradient(depth, axis=axis) * focal / np.maximum(depth, 1e-20)) ** 2
     cosines = squares**-0.5
-    return np.asarray(cosines * (cosines >= _STEEPEST))
+    # They weigh views that disagree against each other, so any noise in them would become bumps.
+    steady = uniform_filter(cosines, min(round(_STEADY_VOXELS * voxel), max(view.size)) | 1)
+    return np.asarray(steady * (cosines >= _STEEPEST))
 
 
 def _camera(view: View, start: int, reach: float, plan: Plan) -> list[float]:

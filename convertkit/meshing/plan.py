@@ -26,7 +26,7 @@ _GLANCES, _GLANCE = 24, (64, 64)
 _REACH = 4
 """What a view shows beyond this many times its typical depth is background, such as the sky."""
 _PIXELS_PER_VOXEL = 2
-_USUAL_SQUARES = 600_000
+_USUAL_SQUARES = 300_000
 """By default, the surface has about this many squares of a voxel's size, at most."""
 _FEWEST_STEPS = 24
 """By default, the subject's radius is at least this many voxels."""
@@ -40,6 +40,8 @@ class Plan:
     voxel: float
     sigma: float
     """Of a typical splat, along its middle axis."""
+    depth: float
+    """At which the views typically show the scene."""
     views: list[View]
     reaches: list[float]
     """For each view, the depth at which the background begins."""
@@ -73,6 +75,7 @@ def plan_for(scene: Scene, voxel: float | None, limits: Limits, report: Report) 
         middle=survey.framing.center,
         voxel=voxel,
         sigma=sigma,
+        depth=typical,
         views=[view.fitted_into((side, side)) for view, side in zip(views, sides, strict=True)],
         reaches=reaches,
     )

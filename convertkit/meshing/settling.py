@@ -1,10 +1,7 @@
-"""Moves a fused mesh onto the splats themselves.
-
-Splats are blended nearest first, so a picture's depth lies a little in front of a slanting surface,
-and fusion thickens whatever is thin. The centres of the splats have neither bias.
-"""
+"""Checks a fused mesh against the centres of the splats themselves."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from convertkit.meshing.mesh import Mesh
@@ -18,35 +15,71 @@ _FAINTEST = 0.1
 _MOST_CENTRES = 4_000_000
 _REACH = 4
 """In voxels or in σ, whichever is more. A vertex with no splat so near stays where it is."""
+_SPARSE = 0.06
+"""The share of the views' depth within which a detailed surface has `_NEIGHBOURS` splats."""
+_SPARSEST = 6
+"""A plain surface may have them this many times as far away, if they lie in one plane."""
+_FLAT = 0.15
+"""Points lie in a plane if their least spread is at most this share of the next."""
 _SHARE = 0.85
 """Of the way to the centres, so that the two sides of a thin wall stay apart."""
 _SMOOTHINGS = 3
 
 
-def settled(mesh: Mesh, cloud: GaussianCloud, plan: Plan) -> Mesh:
-    cloud = cloud[:: len(cloud) // _MOST_CENTRES + 1]
-    shown = cloud.alphas > _FAINTEST
-    centres = (cloud.positions[shown] + (cloud.origin - plan.middle)) / plan.voxel
-    tree = KDTree(centres, balanced_tree=False)
-    # The tree names a neighbour that is missing by the row after the last.
-    centres, alphas = np.vstack([centres, np.zeros(3)]), np.append(cloud.alphas[shown], 0)
-    reach = _REACH * max(1, plan.sigma / plan.voxel)
-    normals, moves = vertex_normals(*mesh), np.zeros((len(mesh.vertices), 3), np.float32)
+class Centres:
+    """Of the splats that show, in voxels."""
 
-    def measure(rows: slice) -> None:
-        distances, nearest = tree.query(
-            mesh.vertices[rows], _NEIGHBOURS, distance_upper_bound=reach
-        )
-        weights = alphas[nearest] * (1 - np.minimum(distances / reach, 1) ** 2)
-        heights = np.einsum(
-            "nki,ni->nk", centres[nearest] - mesh.vertices[rows, None], normals[rows]
-        )
-        height = (weights * heights).sum(1) / (weights.sum(1) + _FAINTEST)
-        moves[rows] = _SHARE * height[:, None] * normals[rows]
+    def __init__(self, cloud: GaussianCloud, plan: Plan) -> None:
+        cloud = cloud[:: len(cloud) // _MOST_CENTRES + 1]
+        alphas = cloud.alphas
+        shown = alphas >= _FAINTEST * min(np.median(alphas) * 2, 1)
+        places = (cloud.positions[shown] + (cloud.origin - plan.middle)) / plan.voxel
+        self._tree = KDTree(places, balanced_tree=False)
+        # The tree names a neighbour that is missing by the row after the last.
+        self._places, self._alphas = np.vstack([places, np.zeros(3)]), np.append(alphas[shown], 0)
+        self._reach = _REACH * max(1, plan.sigma / plan.voxel)
+        self._sparse = max(_SPARSE * plan.depth / plan.voxel, 2 * self._reach)
 
-    map_blocks(measure, len(moves), "fitting the surface")
-    links = mesh.links()
-    counts = 1 + links.sum(1)[:, None]
-    for _ in range(_SMOOTHINGS):
-        moves = (moves + links @ moves) / counts
-    return Mesh(mesh.vertices + moves, mesh.triangles)
+    def are_sparse_at(self, vertices: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """(V,): where depth comes from a few huge splats, as that of a sky or of haze does.
+
+        A plain floor has few splats too, but they are in a plane, and those of a sky are scattered.
+        """
+
+        def measure(rows: slice) -> NDArray[np.bool_]:
+            points, bound = vertices[rows], _SPARSEST * self._sparse
+            distances, nearest = self._tree.query(points, _NEIGHBOURS, distance_upper_bound=bound)
+            sparse: NDArray[np.bool_] = distances[:, -1] > self._sparse
+            plain = np.flatnonzero(sparse & np.isfinite(distances[:, -1]))
+            around = self._places[nearest[plain]]
+            around -= (middles := around.mean(1))[:, None]
+            least, second, _ = np.linalg.eigvalsh(around.mT @ around / _NEIGHBOURS).T
+            among = np.square(points[plain] - middles).sum(1) < 4 * second
+            sparse[plain] = ~(among & (least < _FLAT**2 * second))
+            return sparse
+
+        return np.concatenate(map_blocks(measure, len(vertices)))
+
+    def settle(self, mesh: Mesh) -> Mesh:
+        """The mesh, moved along its normals toward the centres.
+
+        Splats are blended nearest first, so depth lies a little in front of a slanting surface, and
+        fusion thickens whatever is thin. The centres have neither bias.
+        """
+        normals, moves = vertex_normals(*mesh), np.zeros((len(mesh.vertices), 3), np.float32)
+
+        def measure(rows: slice) -> None:
+            vertices, reach = mesh.vertices[rows], self._reach
+            distances, nearest = self._tree.query(vertices, _NEIGHBOURS, distance_upper_bound=reach)
+            weights = self._alphas[nearest] * (1 - np.minimum(distances / reach, 1) ** 2)
+            offsets = self._places[nearest] - vertices[:, None]
+            heights = np.einsum("nki,ni->nk", offsets, normals[rows])
+            height = (weights * heights).sum(1) / (weights.sum(1) + _FAINTEST)
+            moves[rows] = _SHARE * height[:, None] * normals[rows]
+
+        map_blocks(measure, len(moves), "fitting the surface")
+        links = mesh.links()
+        counts = 1 + links.sum(1)[:, None]
+        for _ in range(_SMOOTHINGS):
+            moves = (moves + links @ moves) / counts
+        return Mesh(mesh.vertices + moves, mesh.triangles)
