@@ -43,12 +43,13 @@ def without_islands(mesh: Mesh) -> Mesh:
 
 
 def without_fringe(mesh: Mesh, doubtful: NDArray[np.bool_]) -> Mesh:
-    """Without the patches of `doubtful` vertices that reach an open edge, so no hole is made."""
+    """Without the patches of `doubtful` vertices, but for those whose removal would make a hole."""
     links, chosen = mesh.links(), np.flatnonzero(doubtful)
     on_edge = abs(links - links.T).sum(1)[chosen] > 0
+    attached = (links @ ~doubtful)[chosen] > 0
     patches = connected_components(links[chosen][:, chosen], directed=False)[1]
     fringe = np.zeros_like(doubtful)
-    fringe[chosen] = np.isin(patches, patches[on_edge])
+    fringe[chosen] = np.isin(patches, patches[on_edge]) | ~np.isin(patches, patches[attached])
     return mesh.keeping(~fringe[mesh.triangles].any(1))
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.meshing.plan import BLOCK, MOST_STEPS, SOLID, Plan, unprojected
+from convertkit.meshing.glances import SOLID, unprojected
+from convertkit.meshing.plan import BLOCK, MOST_STEPS, Plan
 from convertkit.rendering import Scene, View
 from convertkit.runtime import allocate, thread_map
 from convertkit.runtime.kernels import inline

@@ -8,21 +8,20 @@ from numpy.typing import NDArray
 
 from convertkit.errors import LimitError, UnsupportedError, UsageError
 from convertkit.limits import Limits
+from convertkit.meshing.glances import GLANCE, area_shown, tour
 from convertkit.model import GaussianCloud
 from convertkit.rendering import Scene, View
 from convertkit.rendering.survey import Survey
 from convertkit.rendering.viewpoints import viewpoints_of
 from convertkit.report import Report
 
-SOLID = 0.5
-"""A pixel shows a surface if the splats cover this much of it."""
 BLOCK = 16
 """Voxels along each side of a block. Only the blocks that the surface passes through exist."""
 MOST_STEPS = 1 << 19
 """Voxels from the middle of the scene to its edge, so that a voxel's place fits in 64 bits."""
 
 _MOST_VIEWS, _MOST_PIXELS, _LONGEST_SIDE = 128, 30_000_000, 2048
-_GLANCES, _GLANCE = 24, (64, 64)
+_GLANCES = 24
 _REACH = 4
 """What a view shows beyond this many times its typical depth is background, such as the sky."""
 _PIXELS_PER_VOXEL = 2
@@ -60,17 +59,21 @@ def plan_for(scene: Scene, voxel: float | None, limits: Limits, report: Report) 
     reaches = [_REACH * max(depth, typical) for depth in depths]
     sigma = _typical_sigma(scene.cloud)
     pixel = float(np.median([d / max(view.focal) for view, d in zip(views, depths, strict=True)]))
-    area = _area_shown(scene, views[:_GLANCES], reaches)
+    if not (area := area_shown(scene, views[:_GLANCES], reaches)):
+        raise no_surface("its splats are too faint or too far apart to hide what is behind them")
     if voxel is None:
         detail = min(sigma, radius / _FEWEST_STEPS)
         voxel = max(detail, _PIXELS_PER_VOXEL * pixel, math.sqrt(area / _USUAL_SQUARES))
     else:
         _check(voxel, area, radius, limits)
+    if seen.basis in ("inferred", "all-round") and survey.inside:
+        views += tour(scene, survey.inside[0])
+        reaches += [_REACH * max(typical, radius)] * (len(views) - len(reaches))
     zoom = _PIXELS_PER_VOXEL * pixel / voxel
     if seen.cameras:  # A texture can use all the detail that the photos had.
         zoom = max(zoom, min(1, 2 * pixel / sigma))
     zoom = min(zoom, math.sqrt(_MOST_PIXELS / sum(math.prod(view.size) for view in views)))
-    sides = [round(np.clip(zoom * max(view.size), _GLANCE[0], _LONGEST_SIDE)) for view in views]
+    sides = [round(np.clip(zoom * max(view.size), GLANCE[0], _LONGEST_SIDE)) for view in views]
     return Plan(
         middle=survey.framing.center,
         voxel=voxel,
@@ -95,28 +98,3 @@ def _check(voxel: float, area: float, radius: float, limits: Limits) -> None:
 def _typical_sigma(cloud: GaussianCloud) -> float:
     sample = cloud[:: len(cloud) // _SAMPLE + 1]
     return max(float(np.median(np.sort(sample.scales, 1)[:, 1])), 1e-30)
-
-
-def _area_shown(scene: Scene, views: list[View], reaches: list[float]) -> float:
-    """A rough figure: the cells of a coarse grid that the views show something in."""
-    points, pixels = [], []
-    for view, reach in zip(views, reaches, strict=False):
-        view = view.fitted_into(_GLANCE)
-        _, coverage, depth = scene.draw(view, depth=True)
-        assert depth is not None
-        rows, columns = np.nonzero((coverage >= SOLID) & (depth < reach))
-        points.append(unprojected(view, rows, columns, depth[rows, columns]))
-        pixels.append(depth[rows, columns] / max(view.focal))
-    if not sum(map(len, points)):
-        raise no_surface("its splats are too faint or too far apart to hide what is behind them")
-    cell = 2 * float(np.median(np.concatenate(pixels)))
-    return len(np.unique(np.concatenate(points) // cell, axis=0)) * cell**2
-
-
-def unprojected(
-    view: View, rows: NDArray[np.intp], columns: NDArray[np.intp], depths: NDArray[np.float32]
-) -> NDArray[np.float64]:
-    """(N, 3): the points at these depths behind these pixels, in the scene's own coordinates."""
-    slopes = (np.column_stack([columns, rows]) + 0.5 - view.principal) / view.focal
-    rays = np.column_stack([slopes, np.ones(len(rows))])
-    return np.asarray((rays * depths[:, None]) @ view.rotation + view.eye)

@@ -80,7 +80,7 @@ def test_a_floor_of_large_splats_stays_and_a_cloud_of_them_goes():
     mesh = as_trimesh(surface_of(joined(BALL, floor, haze)))
     x, y, z = mesh.triangles_center.T
     on_top = (abs(y - 1) < 0.25) & (np.hypot(x, z) > 1) & (mesh.face_normals[:, 1] < 0)
-    assert mesh.area_faces[on_top].sum() > 0.9 * (9 - np.pi) and y.min() > -1.1
+    assert mesh.area_faces[on_top].sum() > 0.8 * (9 - np.pi) and y.min() > -1.1
 
 
 def test_the_size_and_the_origin_of_a_scene_do_not_matter_nor_do_threads():

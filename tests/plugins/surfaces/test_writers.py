@@ -61,7 +61,8 @@ def test_an_stl_has_the_bytes_of_the_format(tmp_path):
 
 def test_the_khronos_validator_has_no_complaint(node_modules, tmp_path):
     placed = TETRAHEDRON.with_space(origin=(5e5, 0, 0), place=Place.at(1, 2), credit='Ä "b"')
-    assert not convertkit.write(placed, path := tmp_path / "a.mesh.glb").losses
+    path = tmp_path / "a.mesh.glb"
+    assert not convertkit.write(placed, path).losses
     command = ["node", ROOT / "tests/peers/validate.mjs", path]
     assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout) == []
     data = path.read_bytes()
@@ -91,7 +92,7 @@ def test_las_has_the_scenes_system_and_colours(name, tmp_path):
     assert las.header.parse_crs().to_epsg() == 32633 and las.header.creation_date is None
     assert las.header.vlrs[1].record_data.decode() == "Ä"
     local = las.xyz - [400_100, 5_800_200, 30]
-    assert len(local) == 9 / 0.05**2
+    assert len(local) == round(9 / TETRAHEDRON.grain**2)
     to_faces = np.column_stack([local, 1 - local @ [1, 1 / 2, 1 / 3]])
     np.testing.assert_allclose(to_faces.min(1), 0, atol=1e-5)
     colors = np.column_stack([las.red, las.green, las.blue]) / 257
