@@ -117,7 +117,7 @@ def _given(captures: Sequence[Poses], survey: Survey, report: Report) -> Viewpoi
     if not survey.sketch:
         return _answer("given", views_of(captures), None, survey, name)
     trial = Trial.of(captures, survey.sketch)
-    if trial.share_shown < _NOTHING:
+    if trial.seen.share_shown < _NOTHING:
         raise UsageError(
             f"--seen-from {name}: these cameras do not show the scene. "
             "They must be in the coordinates that the scene has when it is read"

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,10 +8,12 @@ import convertkit
 from convertkit import Report, UnsupportedError, UsageError
 from convertkit.comparison.metrics import decibels, squared_error
 from convertkit.rendering import CPU, Viewpoints
+from convertkit.rendering.inference.search import likely_views
+from convertkit.rendering.inference.sketch import Sketch
 from convertkit.runtime.parallel import using_threads
 from tests.support.captured import LAYOUTS, captured
 from tests.support.clouds import random_cloud, with_value
-from tests.support.surfaces import dots, on_sphere
+from tests.support.surfaces import dots, on_sphere, wall
 
 GARDEN = captured("garden")
 
@@ -148,3 +151,10 @@ def test_a_trained_scene_is_judged_as_its_held_out_cameras_judge_it(fox):
 )
 def test_real_objects_are_seen_from_all_round(name, shared_data):
     assert Viewpoints.of(convertkit.read(shared_data / name)).basis == "all-round"
+
+
+def test_inferred_cameras_back_away_until_they_cover_a_large_site():
+    field = wall(1, 0, half=(4, 1, 4), step=0.05)
+    # The splats are so fine, for this lens, that 64 views would show only 68% of them.
+    sketch = replace(Sketch.of(field), focal=12)
+    assert likely_views(sketch, (0, -1, 0)).share_shown > 0.75

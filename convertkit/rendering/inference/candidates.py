@@ -100,6 +100,11 @@ class Candidates:
     def targets(self) -> Vectors:
         return np.asarray(self.eyes + self.forwards * self.depths[:, None])
 
+    @property
+    def share_shown(self) -> float:
+        """Of the witnesses, by all the cameras together."""
+        return float(self.shown.any(0).mean())
+
     def clarity(self) -> Vectors:
         """(V,): the log likelihood that a photo showed this, whatever its resolution."""
         fit = _AGREEMENT * self.agreement - _HOLES * self.holes - _BLUR * self.blur

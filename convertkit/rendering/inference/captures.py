@@ -36,15 +36,12 @@ class Trial:
         views = views_of(captures)
         return cls(views, Candidates.of_views(sketch, views[:_CHECKED]))
 
-    @property
-    def share_shown(self) -> float:
-        return float(self.seen.shown.any(0).mean())
-
     def misfit(self, stands_alone: bool) -> str | None:
         """Why the scene cannot have been trained from these cameras, if so."""
         seen = self.seen[self.seen.shown.any(1)]
-        if self.share_shown < _LEAST_SHOWN:
-            return f"they show only {self.share_shown:.0%} of the scene"
+        # Of a large capture only a sample was tried, and that may well leave much unseen.
+        if self.seen.share_shown < _LEAST_SHOWN * min(1, 2 * len(self.seen) / len(self.views)):
+            return f"they show only {self.seen.share_shown:.0%} of the scene"
         if not _PIXELS_PER_WIDTH[0] < self._pixels_per_width() < _PIXELS_PER_WIDTH[1]:
             return "they are at another scale than the scene"
         if np.median(seen.blur) > _MOST_BLUR or np.mean(seen.agreement) < -0.01:
@@ -57,8 +54,9 @@ class Trial:
         """Why inferred cameras suit the scene much better than these, if they do."""
         if inferred is None:
             return None
-        if self.share_shown < inferred.shown.any(0).mean() - _LESS_SHOWN:
-            return f"they show only {self.share_shown:.0%} of the scene"
+        is_whole = len(self.seen) == len(self.views)
+        if is_whole and self.seen.share_shown < inferred.share_shown - _LESS_SHOWN:
+            return f"they show only {self.seen.share_shown:.0%} of the scene"
         if np.median(self.seen.clarity()) < np.median(inferred.clarity()) - _LESS_CLEAR:
             return "the scene looks much clearer from elsewhere"
         return None

@@ -1,5 +1,7 @@
 """Breeds views that look like the training photos, until they show all of the scene."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -15,6 +17,7 @@ _STEP = 0.25
 """How far a view is moved at random, as a share of its depth."""
 _APART = 0.25
 """Views closer than this, in radians or as a share of their depth, are nearly the same."""
+_ENOUGH_SHOWN, _RETREATS = 0.75, 2
 _WITHIN_WALLS = 0.75
 _DARING, _FROM_BELOW = 2, 6
 _UNLIKELY = 6.0
@@ -26,6 +29,19 @@ def likely_views(sketch: Sketch, up: ArrayLike, indoors: Vectors | None = None) 
 
     `indoors` (3,) is an open spot in a scene that is known to be a room. The views stay inside.
     """
+    views = _bred(sketch, up, indoors)
+    # So few cameras cannot cover a large site from where its own stood, so they back away.
+    for _ in range(_RETREATS):
+        if views.share_shown >= _ENOUGH_SHOWN:
+            break
+        sketch = replace(sketch, focal=2.5 * sketch.focal)
+        if (farther := _bred(sketch, up, indoors)).share_shown < views.share_shown + 0.1:
+            break
+        views = farther
+    return views
+
+
+def _bred(sketch: Sketch, up: ArrayLike, indoors: Vectors | None) -> Candidates:
     rng = np.random.default_rng(0)
     everywhere = rng.integers(len(sketch.points), size=_FIRST_GUESSES)
     pool = Candidates.at(sketch, *_facing(sketch, everywhere, rng), up)
