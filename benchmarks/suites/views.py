@@ -2,13 +2,14 @@
 
 import time
 from pathlib import Path
+from typing import Any
 
 import convertkit
 from benchmarks.bench import Bench
 from convertkit.rendering import Viewpoints
 from tests.support.outside import SHARED, shared_tool
 
-_CHANGES = {
+_CHANGES: dict[str, tuple[str, dict[str, Any]]] = {
     "SPZ": ("spz", {}),
     "SOG": ("sog", {}),
     "no harmonics": ("ply", {"sh_degree": 0}),

@@ -20,7 +20,7 @@ from convertkit.rendering.inference.upright import vertical_of_cameras, vertical
 from convertkit.rendering.options import VIEW, Vector
 from convertkit.rendering.survey import Survey
 from convertkit.rendering.view import View
-from convertkit.rendering.viewpoints import Viewpoints, viewpoints_of
+from convertkit.rendering.viewpoints import FEWEST_TRAINED, Viewpoints, viewpoints_of
 from convertkit.report import Report
 
 _FITTED_AZIMUTHS = 24
@@ -39,10 +39,8 @@ class Orbit:
     start: Mapping[str, Any]
     """The first view, as a value for each of `options.VIEW`. `distance` is None where the subject
     is to fit the picture, and `vertical` where that is the scene's up axis."""
-    inside: tuple[View, ...] = ()
-    """Views outward, if the scene is a room with nothing around it."""
     is_inside: bool = False
-    """Whether the first view stands in such a room."""
+    """Whether the first view stands in a room that has nothing around it."""
     _track: Track | None = None
 
     @classmethod
@@ -71,12 +69,11 @@ class Orbit:
         seen = viewpoints_of(survey, notes := Report(), fewest=0)
         if report and (seen.cameras or notes.notes[1:]):  # That an object is framed is no news.
             report.absorb(notes)
-        plain = replace(plain, inside=tuple(survey.inside))
         if survey.inside and (not seen.capture or not enter):
             enter = enter and "target" not in given and "distance" not in given
             room = room_view(plain.framing, survey.inside[0].eye) if enter else None
             return replace(plain, start=start | room | given, is_inside=True) if room else plain
-        if not seen.cameras or not survey.sketch:
+        if not seen.cameras or not survey.sketch or _is_thinned_object(survey, seen):
             return plain
         vertical = start.get("vertical") or _vertical(survey, seen)
         start |= {"vertical": vertical}
@@ -137,6 +134,13 @@ class Orbit:
         chosen = {"azimuth": azimuth, "elevation": elevation, "distance": distance}
         start = {**self.start, **chosen, "target": sketch.outward(target), **given}
         return replace(self, start=start, _track=track)
+
+
+def _is_thinned_object(survey: Survey, seen: Viewpoints) -> bool:
+    """What is left of a capture that was thinned to its subject is best shown whole."""
+    if seen.capture or len(survey.cloud) >= FEWEST_TRAINED or survey.likely is None:
+        return False
+    return survey.has_edge(survey.likely)
 
 
 def _vertical(survey: Survey, seen: Viewpoints) -> Vector | None:

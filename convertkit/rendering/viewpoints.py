@@ -25,7 +25,7 @@ from convertkit.report import Report
 Basis = Literal["given", "found", "inferred", "all-round"]
 
 _FEWEST_JUDGES, _MOST_JUDGES, _JUDGED_PIXELS = 6, 16, 6_000_000
-_FEWEST_TRAINED = 20_000
+FEWEST_TRAINED = 20_000
 """Training leaves more splats than this. A smaller scene was thinned, so its splats no longer tell
 how closely it is looked at, and it is safer to keep all of it."""
 _STEP = 0.1
@@ -83,7 +83,7 @@ def standard_views(cloud: GaussianCloud, framing: Framing) -> list[View]:
     return list(viewpoints_of(Survey(cloud, framing), Report()).judges)
 
 
-def viewpoints_of(survey: Survey, report: Report, fewest: int = _FEWEST_TRAINED) -> Viewpoints:
+def viewpoints_of(survey: Survey, report: Report, fewest: int = FEWEST_TRAINED) -> Viewpoints:
     """No cameras are inferred for a scene with fewer splats than `fewest`."""
     answer = _from_cameras(survey, report)
     answer = answer or (len(survey.cloud) >= fewest and _inferred(survey)) or _all_round(survey)

@@ -11,12 +11,14 @@ from convertkit.rendering.inference.sketch import Sketch
 
 # The weights of a picture's merit. Holes count for less than in the search for cameras, since the
 # picture may be wider than the photos were, and so has to show their edges.
-_BLUR, _HOLES, _AGREEMENT, _SHOWN, _FRAMED, _STRAYING, _TIPPING = 24, 10, 8, 4, 8, 4, 1.5
+_BLUR, _HOLES, _AGREEMENT, _SHOWN, _FRAMED, _STRAYING, _TIPPING = 24, 14, 8, 6, 8, 4, 1.5
 _FROM_BELOW = 3
 """People look down on a subject more readily than up at it."""
 _WHOLE = 0.9
 """A picture that has this share of the subject inside its margin shows it whole."""
 _MARGIN = 0.9
+_HEADROOM = 3
+"""To cut off the top of a subject is this much worse than to cut off its foot or its side."""
 _MOST_IN_FRONT = 1.6
 _ENDS = (0.1, 0.9)
 _LIFTS = (0, -0.1, 0.1, -0.2, 0.2)
@@ -67,17 +69,17 @@ class Composition:
         rise = unit(aim - eyes) @ self.up
         return np.asarray(
             _AGREEMENT * seen.agreement
-            + _SHOWN * np.sqrt(np.einsum("vw,w->v", seen.shown, weights))
-            + _FRAMED * np.minimum(self._framed(seen, weights), _WHOLE)
+            + _SHOWN * np.sqrt(np.einsum("vw,w->v", seen.shown, self._weights(subject, 4)))
+            + _FRAMED * self._framed(seen, weights)
             - _BLUR * seen.blur
             - _HOLES * seen.holes
             - _STRAYING * strayed**2 / np.square(aim - eyes).sum(1).clip(1e-6)
             - _TIPPING * rise**2 * np.where(rise > 0, _FROM_BELOW, 1)
         )
 
-    def _weights(self, subject: Vectors) -> Vectors:
-        """(W,): each witness's share of a subject at that point."""
-        weights = self.interest / (1 + np.square(self.sketch.points - subject).sum(1)) ** 2
+    def _weights(self, subject: Vectors, power: int = 2) -> Vectors:
+        """(W,): each witness's share of a subject there. A higher power keeps to its heart."""
+        weights = self.interest / (1 + np.square(self.sketch.points - subject).sum(1)) ** power
         return np.asarray(weights / weights.sum())
 
     def _framed(self, views: Candidates, weights: Vectors) -> Vectors:
@@ -86,5 +88,6 @@ class Composition:
         shares = []
         for eye, rotation in zip(views.eyes, views.rotations, strict=True):
             x, y, z = rotation @ (self.sketch.points - eye).T
-            shares.append(weights @ ((np.abs(x) < across * z) & (np.abs(y) < down * z)))
+            inside, above = (np.abs(x) < across * z) & (np.abs(y) < down * z), -y > down * np.abs(z)
+            shares.append(min(weights @ inside, _WHOLE) - _HEADROOM * min(weights @ above, 0.1))
         return np.array(shares)

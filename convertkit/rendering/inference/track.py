@@ -23,7 +23,7 @@ _ELEVATIONS = (15, 50, 85)
 _STEEPEST, _DISTANCES = 60, 6
 _JOLT = 12
 """The merit that is lost by a change of one radian, or one e-fold, between two stops."""
-_WORST, _WORST_SWING = 4.5, 2.8
+_WORST, _WORST_SWING = 7, 3
 """A track does not go where the picture is this much worse than at its best stop. A whole
 circle is worth more than a wider swing is."""
 _SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
