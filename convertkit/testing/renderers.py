@@ -180,6 +180,11 @@ class RendererConformance:
     def test_gradients_agree_with_finite_differences(self, lens: str, mode: str) -> None:
         cloud, view = _cloud(render_mode=mode), _view(lens, (35, 22), near=1.4, fade=0.8)
         cloud = cloud.replace(alphas=np.where(np.arange(len(cloud)) % 9, cloud.alphas, 1.3))
+        # Two large splats reach in from far outside the picture, where the Jacobian is held.
+        positions, log_scales = np.array(cloud.positions), np.array(cloud.log_scales)
+        positions[:2] = view.eye + np.array([[1.7, 0.1, 1.9], [0.2, -1.1, 1.8]]) @ view.rotation
+        log_scales[:2] = [-0.1, -0.9, -0.5]
+        cloud = cloud.replace(positions=positions, log_scales=log_scales)
         target, rng = self._target(view), np.random.default_rng(0)
         names = (*FIELDS, "log_alphas", "covariances")
         found = self.renderer().load(cloud).gradients(target, _LOSS, names)

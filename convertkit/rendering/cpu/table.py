@@ -5,6 +5,7 @@ holds one of their values. So a kernel reads each block from one stretch of memo
 """
 
 import math
+import weakref
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,16 +25,26 @@ LEFT_OUT = -1000
 BLOCKS_IN_WORD = 4
 """So many blocks have one 64-bit word in a set with a bit for each splat."""
 
-# Up to here an array is private memory, whose pages cost a tenth as much to touch as a file's.
-_MOST_PRIVATE_BYTES = 256 << 20
+# `allocate` soon turns to temporary files, whose pages are slow to write again and again. So the
+# renderer keeps this much in private memory first.
+_MOST_PRIVATE_BYTES, _SMALL_BYTES = 640 << 20, 4 << 20
 _SPLATS_IN_CACHE = 8192
+
+_private: dict[int, int] = {}
 
 
 def lanes(*shape: int, cleared: bool = True) -> Floats:
     """float32 (*shape, 16), each row of which lies in one cache line."""
     size = 16 * math.prod(shape)
-    make: Any = allocate if 4 * size > _MOST_PRIVATE_BYTES else np.zeros if cleared else np.empty
-    spare = make(size + 16, np.float32)
+    make: Any = np.zeros if cleared else np.empty
+    if 4 * size < _SMALL_BYTES:
+        spare = make(size + 16, np.float32)
+    elif 4 * size + sum(_private.copy().values()) > _MOST_PRIVATE_BYTES:
+        spare = allocate(size + 16)
+    else:
+        spare = make(size + 16, np.float32)
+        _private[id(spare)] = spare.nbytes
+        weakref.finalize(spare, _private.pop, id(spare))
     start = -spare.ctypes.data // 4 % 16
     return spare[start : start + size].reshape(*shape, 16)  # type: ignore[no-any-return]
 
