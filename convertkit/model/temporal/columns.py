@@ -27,7 +27,8 @@ from convertkit.model.terms import Capabilities, Holdings
 from convertkit.report import Report
 
 _SETTING = re.compile(
-    r"(ftgs_version|time_units|use_velocity|min_duration|opacity_floor|n_frames|time_range)\s+(.*)"
+    r"(ftgs_version|time_units|use_velocity|min_duration|opacity_floor|n_frames|time_range"
+    r"|cfg_args:)\s+(.*)"
 )
 _SPACETIME_FRAMES = 50  # what its published configurations train on
 _USUAL_FRAMES = 60
@@ -108,6 +109,11 @@ def _timeline(
     """Where the clip starts and ends in the trainer's own time, and how many seconds it lasts."""
     layout = motion_layout(cloud.extras)
     assert layout
+    recorded = dict(re.findall(r"(start|duration)[= ]+(\S+)", settings.get("cfg_args:", "")))
+    if "time_range" not in settings and (seconds := _number(recorded, "duration")):
+        start = _number(recorded, "start") or 0.0
+        if start + seconds > start + 1e-9:
+            return start, start + seconds, seconds
     if "time_range" in settings:
         try:
             start, end = time_range(settings["time_range"])
@@ -126,7 +132,7 @@ def _timeline(
     seconds = end - start
     if seconds > _MOST_SECONDS:  # Trained clips are short, so such an axis counts frames.
         seconds = min(seconds / DEFAULT_FPS, _MOST_SECONDS)
-    if (start, end) == (0, 1):
+    if (start, end) == (0, 1) and not recorded:
         seconds = (_SPACETIME_FRAMES if layout is SPACETIME else _USUAL_FRAMES) / DEFAULT_FPS
     message = f"the file does not record how long the clip lasts, so {seconds:.3g} s is assumed"
     report.add("info", "duration", f"{message}; set it with --duration")

@@ -40,7 +40,9 @@ class Trainer(NamedTuple):
 
 
 def _is_spacetime(columns: Collection[str]) -> bool:
-    return "trbf_center" in columns and "trbf_scale" in columns
+    # SuperSplat 4D has these names too, but only a velocity, and its f_dc are harmonics as usual.
+    is_linear = "motion_2" in columns and "motion_3" not in columns and "omega_0" not in columns
+    return "trbf_center" in columns and "trbf_scale" in columns and not is_linear
 
 
 def _from_rgb(cloud: GaussianCloud) -> GaussianCloud:

@@ -33,6 +33,20 @@ def test_the_vectors(case):
     assert_samples(temporal(ply_of(case["columns"], case["comments"])), case["samples"])
 
 
+def test_supersplat_4d_has_harmonics_and_records_its_times():
+    columns = {"x": 1, "y": 2, "z": 3, "opacity": 0, "trbf_center": 3, "trbf_scale": 0}
+    for prefix, values in [("f_dc", (-1, 0, 1)), ("scale", [-2] * 3), ("rot", (1, 0, 0, 0))]:
+        columns |= {f"{prefix}_{index}": value for index, value in enumerate(values)}
+    columns |= {"motion_0": 10, "motion_1": 0, "motion_2": 0}
+    data = ply_of(columns, ["cfg_args: duration=4.0 start=2.0 fps=30.0 sh_degree=0"])
+    for each in (data, rewritten(data)[0], rewritten(data, ("duration", 4))[0]):
+        first = (scene := temporal(each)).at(0)
+        assert scene.duration == pytest.approx(4)
+        assert first.sh_dc[0] == pytest.approx([-1, 0, 1], abs=1e-5)
+        assert first.positions[0] == pytest.approx([-9, 2, 3])
+        assert first.alphas[0] == pytest.approx(0.5 / np.e)
+
+
 def test_harmonics_that_vary_in_time():
     columns = trained_columns("rotor-waves")
     scene = temporal(ply_of(columns), ply_time_range="0:10")
