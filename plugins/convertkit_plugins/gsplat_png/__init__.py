@@ -1,6 +1,8 @@
 """gsplat's PNG compression: a folder of quantised splats in images, with a palette of SH."""
 
 import re
+from collections.abc import Iterator
+from itertools import count, takewhile
 
 from convertkit.plugin import Capabilities, Format, Source, hookimpl
 
@@ -9,11 +11,18 @@ MOST_SPLATS = 64_000_000
 """A prime number of splats makes an image of one row, and Pillow takes none much wider."""
 
 
+def indexes_in(folder: Source) -> Iterator[Source]:
+    """The folder's own index, or else that of each GPU's share, in rank0, rank1 and so on."""
+    if (own := folder.child(INDEX_NAME)).exists():
+        return iter([own])
+    ranks = (folder.child(f"rank{rank}/{INDEX_NAME}") for rank in count())
+    return takewhile(lambda index: index.exists(), ranks)
+
+
 def _is_gsplat_png(source: Source) -> int:
     """Scores 2 to win over SOG, whose index has the same name but keeps opacity with colour."""
-    if source.is_folder and not (source := source.child(INDEX_NAME)).exists():
-        return 0
-    return 2 * bool(re.match(r'\s*\{.*"opacities"\s*:\s*\{', source.head_text, re.DOTALL))
+    index = next(indexes_in(source), source) if source.is_folder else source
+    return 2 * bool(re.match(r'\s*\{.*"opacities"\s*:\s*\{', index.head_text, re.DOTALL))
 
 
 GSPLAT_PNG = Format(

@@ -60,13 +60,20 @@ class Index:
 
 
 def read_index(file: Source, limits: Limits) -> Index:
-    limits.check("header_bytes", file.size)
-    listed = checked(file.json(limits), dict[str, Any])
+    try:
+        limits.check("header_bytes", file.size)
+        return _index_of(checked(file.json(limits), dict[str, Any]), limits)
+    except InputError as error:
+        error.file = file.name
+        raise
+
+
+def _index_of(listed: dict[str, Any], limits: Limits) -> Index:
     entries = {name: checked(each, Entry, name[:80]) for name, each in listed.items()}
     if missing := [name for name in CHANNELS if name not in entries]:
-        raise InputError(f"its index lacks {', '.join(missing)}")
+        raise InputError(f"lacks {', '.join(missing)}")
     if not (count := entries["means"].shape[0]):
-        raise InputError("its index lists no splats")
+        raise InputError("lists no splats")
     limits.check("splats", count)
     for name, channels in CHANNELS.items():
         if (shape := entries[name].shape)[0] != count or math.prod(shape[1:]) != channels:

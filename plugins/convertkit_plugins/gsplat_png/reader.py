@@ -1,6 +1,6 @@
 """gsplat's PNG folder to a cloud."""
 
-import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from convertkit import GaussianCloud, InputError, Limits
 from convertkit.maths.harmonics import REST_COUNTS
-from convertkit.model.cloud import Block, decoded_on_demand
+from convertkit.model.cloud import Block, decoded_on_demand, merge_clouds
 from convertkit.plugin import Context, Fault, Source
 from convertkit.runtime import thread_map
-from convertkit_plugins.gsplat_png import INDEX_NAME
+from convertkit_plugins.gsplat_png import INDEX_NAME, indexes_in
 from convertkit_plugins.gsplat_png.arrays import read_arrays, read_image
 from convertkit_plugins.gsplat_png.index import CHANNELS, HARMONICS, Index, files_of, read_index
 
@@ -24,20 +24,41 @@ _FIELDS = {
 }
 
 
-def _open(source: Source, limits: Limits) -> tuple[Source, Index]:
-    if source.is_folder:
-        return source, read_index(source.child(INDEX_NAME), limits)
-    return source.parent, read_index(source, limits)
+def _open(source: Source, limits: Limits) -> list[tuple[Source, Index]]:
+    """The folder and the index of each rank."""
+    files = indexes_in(source) if source.is_folder else [source]
+    if not (parts := [(file.parent, read_index(file, limits)) for file in files]):
+        raise InputError(f"holds no {INDEX_NAME}, and no rank0 with one")
+    limits.check("splats", sum(index.count for _, index in parts))
+    return parts
 
 
 def inspect(source: Source, context: Context) -> dict[str, Any]:
-    _, index = _open(source, context.limits)
-    return {"count": index.count, "sh_degree": index.sh_degree, "extra_columns": index.columns}
+    indexes = [index for _, index in _open(source, context.limits)]
+    return {
+        "count": sum(each.count for each in indexes),
+        "sh_degree": max(each.sh_degree for each in indexes),
+        "extra_columns": list(dict.fromkeys(name for each in indexes for name in each.columns)),
+    }
 
 
 def read(source: Source, context: Context) -> GaussianCloud:
+    parts = _open(source, context.limits)
+    clouds = [_read_rank(folder, index, context) for folder, index in parts]
+    if len(clouds) > 1:
+        context.report.add("info", "ranks", f"the splats of {len(clouds)} ranks were joined")
+        return merge_clouds(clouds, context.report)
+    if (
+        re.fullmatch(r"rank\d+", (folder := parts[0][0]).basename)
+        and folder.sibling("rank1").exists()
+    ):
+        message = "a rank is one GPU's share of the scene; the folder above it gives them all"
+        context.report.add("warning", "ranks", message)
+    return clouds[0]
+
+
+def _read_rank(folder: Source, index: Index, context: Context) -> GaussianCloud:
     limits = context.limits
-    folder, index = _open(source, limits)
     floats = 14 + 3 * REST_COUNTS[index.sh_degree] + len(index.columns)
     limits.check("decompressed_bytes", 4 * index.count * floats)
     files = {file: channels for name, channels in CHANNELS.items() for file in files_of(name)}
@@ -50,9 +71,6 @@ def read(source: Source, context: Context) -> GaussianCloud:
     if wide := [name[:60] for name in index.others if name not in extras]:
         message = f"arrays that are not one number a splat: {', '.join(wide[:10])}"
         context.report.add("dropped", "extras", message)
-    if folder.basename == "rank0" and folder.sibling("rank1").exists():
-        message = "rank0 is one GPU's share of the scene; give every rank's folder to merge them"
-        context.report.add("warning", "ranks", message)
 
     def decode(rows: slice, block: Block) -> None:
         means = codes["means_u.png"][rows].astype(np.uint16) << 8 | codes["means_l.png"][rows]
@@ -96,11 +114,10 @@ def _column(folder: Source, name: str, count: int, limits: Limits) -> NDArray[An
 
 
 def check(source: Source, context: Context) -> Iterator[Fault]:
-    _, index = _open(source, context.limits)
-    if math.prod(index.entries.get(HARMONICS, index.entries["means"]).shape) == 0:
-        message = f"{HARMONICS} is empty, and gsplat's decoder then gives no tensor for it"
-        yield Fault(message, f"delete {HARMONICS} from {INDEX_NAME}", "warning")
-    for name, entry in index.entries.items():
-        if name in CHANNELS and np.greater(entry.mins or 0, entry.maxs or 0).any():
-            message = f"a minimum of {name} is above its maximum"
-            yield Fault(message, "compress the scene again")
+    for _, index in _open(source, context.limits):
+        if HARMONICS in index.entries and not index.sh_degree:
+            message = f"{HARMONICS} is empty, and gsplat's decoder then gives no tensor for it"
+            yield Fault(message, f"delete {HARMONICS} from {INDEX_NAME}", "warning")
+        for name, entry in index.entries.items():
+            if name in CHANNELS and np.greater(entry.mins or 0, entry.maxs or 0).any():
+                yield Fault(f"a minimum of {name} is above its maximum", "compress the scene again")

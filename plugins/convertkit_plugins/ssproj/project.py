@@ -40,6 +40,13 @@ class Document(msgspec.Struct, rename="camel"):
     pose_sets: list[PoseSet] | None = None
 
 
+def _document_of(values: Any) -> Document:
+    # A later version may have other keys, so it is recognised before they are checked.
+    if isinstance(values, dict) and (version := values.get("version", 0)) not in (0, "0"):
+        raise InputError(f"version {str(version)[:20]} is not known; export a PLY from SuperSplat")
+    return checked(values, Document)
+
+
 class Project:
     def __init__(self, source: Source, limits: Limits) -> None:
         self._source = source
@@ -47,13 +54,10 @@ class Project:
         if (size := self.size_of(DOCUMENT_NAME)) is None:
             raise InputError(f"has no {DOCUMENT_NAME}, so it is not a SuperSplat project")
         limits.check("header_bytes", size)
-        values = parse_json(bytes(self.read(DOCUMENT_NAME)), limits)
-        if isinstance(values, dict) and (version := values.get("version", 0)) not in (0, "0"):
-            raise InputError(
-                f"is a project of version {str(version)[:20]}, and only 0 is known; export a PLY "
-                "from SuperSplat"
-            )
-        self.document = checked(values, Document)
+        try:
+            self.document = _document_of(parse_json(bytes(self.read(DOCUMENT_NAME)), limits))
+        except InputError as error:
+            raise type(error)(f"in {DOCUMENT_NAME}, {error.message}") from error
 
     def size_of(self, name: str) -> int | None:
         """None for a file that is not there."""

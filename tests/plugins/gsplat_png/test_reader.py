@@ -39,9 +39,10 @@ def test_an_empty_shn_is_degree_0(tmp_path):
     assert [fault.severity for fault in convertkit.check(tmp_path)] == ["warning"]
 
 
-def test_one_rank_of_several_is_pointed_out(tmp_path):
+def test_the_folder_of_ranks_is_one_scene(tmp_path):
     for rank in ("rank0", "rank1"):
         save(example_files(), tmp_path / rank)
+    assert len(convertkit.read(tmp_path)) == convertkit.info(tmp_path)["count"] == 6
     convertkit.read(tmp_path / "rank0", report=(report := Report()))
     assert "ranks" in notes(report, "warning")
 
