@@ -30,6 +30,7 @@ def test_buttons_step_share_the_frame_and_set_the_speed(browse, clip_page, backe
     tab.assert_usable("#transport button, #toolbar button, select, #scrub")
     [(left, _, right, _)] = tab.boxes("#scrub")
     assert right - left > 300
+    assert tab.page.evaluate("time.scrollWidth <= counters.clientWidth")
 
     tab.page.evaluate(FRAMES_BY_HAND + "0")
     tab.page.select_option("#speed", "4")

@@ -15,6 +15,7 @@ export class Remote {
   #opening = null;
   /** What the server said of the main file when it was last found to be the same. */
   #stamp = "";
+  #answersRanges = true;
   /** @type {Error | null} */
   #change = null;
   /** @type {string} */
@@ -69,8 +70,9 @@ export class Remote {
     const opening = this.#opening;
     if (this.#change) throw this.#change;
     if (!opening) return;
-    const transfer = new Transfer(this.url, OPENING);
+    const transfer = new Transfer(this.url, this.#answersRanges ? OPENING : null);
     await transfer.resume({ signal, enough: OPENING.len });
+    if (transfer.whyWhole) this.#answersRanges = false;
     const now = transfer.bytes.subarray(0, OPENING.len);
     if (now.length === opening.length && now.every((byte, i) => byte === opening[i])) return;
     this.#change = new Error("The scene has changed on the server. Reload to see the new one.");

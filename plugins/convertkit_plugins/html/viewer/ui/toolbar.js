@@ -24,6 +24,7 @@ function togglePanel(name) {
     element(each).hidden = !open;
     element(`show-${each}`).setAttribute("aria-expanded", String(open));
   }
+  element("hint").hidden = true;
   display();
 }
 
