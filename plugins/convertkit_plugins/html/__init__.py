@@ -82,6 +82,12 @@ _VIEW = (
         choices=("orbit", "walk", "fly"),
     ),
     Option(
+        "collision",
+        "carry collision voxels, so that walking stands on the floor and stops at walls "
+        "(default: if the page starts with walking, as in a room)",
+        type=bool,
+    ),
+    Option(
         "background",
         "the colour behind the scene; with transparent, a page that frames this one shows through",
         type=camera.parse_color,

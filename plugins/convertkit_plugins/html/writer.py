@@ -16,6 +16,7 @@ from convertkit_plugins.html import contents, page
 from convertkit_plugins.html.annotations import read_annotations
 from convertkit_plugins.html.contents import Contents, is_stored
 from convertkit_plugins.html.first_view import view_settings
+from convertkit_plugins.html.walking import collision_settings
 
 Scene: TypeAlias = GaussianCloud | CloudSequence | TiledScene
 
@@ -36,7 +37,10 @@ def write(scene: Scene, sink: Sink, context: Context) -> None:
     _check_url(scene, options)
     sink.local_path()  # Refuses an existing output now, rather than after the slow part.
     scene = _as_shown(scene, context)
-    view = view_settings(_overview(scene) if isinstance(scene, TiledScene) else scene, context)
+    framed = _overview(scene) if isinstance(scene, TiledScene) else scene
+    view = view_settings(framed, context)
+    is_still = isinstance(framed, GaussianCloud)
+    collision = collision_settings(cast(GaussianCloud, framed), view, context) if is_still else None
     data = _contents(scene, sink, context)
 
     embedded = {} if options["beside"] else data.files
@@ -57,11 +61,13 @@ def write(scene: Scene, sink: Sink, context: Context) -> None:
         "annotations": notes,
         "antialiased": data.template.render_mode == "antialiased",
         "shaded": data.template.sh_degree > 0,
+        "collision": collision,
         "urls": urls,
         "sizes": {name: len(file) for name, file in data.files.items()},
     }
     title, credit = options["title"] or "", options["credit"] or scene.space.credit
     extras = [f"tools/annotations.{kind}" for kind in ("js", "css", "html") if notes]
+    extras += ["walk/walk.js"] if collision else []
     name = title or PurePath(sink.basename).stem
     shell = page.shell(data.entry, name, title, credit, settings, extras)
     with sink.open() as output:

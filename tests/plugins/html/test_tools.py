@@ -50,6 +50,8 @@ def test_measuring_gives_the_length_and_the_flag(browse, tmp_path, backend, devi
     flag, points, meters = tab.page.inner_text("#scale-flag").split("=")
     assert (flag, meters) == ("--scale-to", "12.3") and tab.linked()["navigation"] == "orbit"
     np.testing.assert_allclose(list(map(_numbers, points.split(":"))), beads[:2], rtol=0, atol=0.02)
+    scaled = convertkit.edit(scene, ("scale-to", f"{points}={meters}")).positions
+    assert np.linalg.norm(scaled[0] - scaled[1]) == pytest.approx(12.3, rel=0.005)
 
     # By keyboard, a point is picked at the cross in the middle of the window.
     tab.page.evaluate("location.hash = 'distance=4&target={},{},{}'".format(*beads[2]))

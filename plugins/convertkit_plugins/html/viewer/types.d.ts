@@ -60,7 +60,19 @@ interface Pose {
 }
 
 /** What the writer puts into the page. */
+/** The voxels that a walker collides with. They are level, and in metres from `center`. */
+interface Collision {
+  /** Their x, y and z, as directions of the scene. */
+  axes: Vector[];
+  center: Vector;
+  /** A metre in the scene's unit. */
+  meter: number;
+  /** The ZIP of the .voxel.json and .voxel.bin, in base64. */
+  zip: string;
+}
+
 interface Settings {
+  collision: Collision | null;
   /** The first view. Without a distance, the subject is fitted to the window. */
   view: Omit<Viewpoint, "distance" | "across"> & { distance: number | null };
   /** The fields of a `Framing`, with `outline` relative to `center`. */

@@ -90,11 +90,24 @@ export function turn(dx, dy) {
   moveTo({ azimuth, elevation, target: view.navigation === "orbit" ? view.target : ahead });
 }
 
+/** @type {(step: Vector) => Vector} */
+let guide = (step) => step;
+
+/** Have each step of a walking camera changed into the one that it can take. @param {typeof guide} next */
+export function setGuide(next) {
+  guide = next;
+}
+
+/** @param {Vector} step */
+function displace(step) {
+  moveTo({ target: combine([view.target, view.navigation === "walk" ? guide(step) : step], 1, 1) });
+}
+
 /** Slide the scene across the window. @param {number} dx @param {number} dy */
 export function pan(dx, dy) {
   const { right, down } = axesOf(view);
   const reach = -windowAngle() * (view.navigation === "orbit" ? view.distance : 2 * pace());
-  moveTo({ target: combine([view.target, right, down], 1, dx * reach, dy * reach) });
+  displace(combine([right, down], dx * reach, dy * reach));
 }
 
 /** Come closer to the pivot by `factor`, or else go forward. @param {number} factor */
@@ -107,7 +120,7 @@ export function zoom(factor) {
 export function travel(seconds) {
   const { right, forward } = axesOf(view.navigation === "walk" ? { ...view, elevation: 0 } : view);
   const step = combine([right, verticalOf(view), forward], ...seconds);
-  moveTo({ target: combine([view.target, step], 1, pace()) });
+  displace(combine([step], pace()));
 }
 
 /** Turn towards a point of the scene, and circle it from now on. @param {Vector} target */
