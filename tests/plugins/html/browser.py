@@ -100,6 +100,16 @@ class ViewerTab(Tab):
         """The entries of the link to the current view."""
         return dict(parse_qsl(urlsplit(self.shared("link")).fragment))
 
+    def go_to(self, entries):
+        """Change the fragment of the address, and wait until the page has followed it."""
+        self.page.evaluate(
+            """(hash) => new Promise((resolve) => {
+                addEventListener("hashchange", () => resolve(), { once: true });
+                location.hash = hash;
+            })""",
+            entries,
+        )
+
     def linked_view(self):
         return linked_view(self.shared("link"), self.size)
 

@@ -1,6 +1,7 @@
 """Moving the camera by mouse, keys and touch; righting a scene; sharing a view."""
 
 import math
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -43,7 +44,9 @@ def _direction_of_travel(tab, control):
     start = tab.linked_view()
     press, release = control
     press()
+    deadline = time.monotonic() + 60
     while np.linalg.norm(tab.linked_view().eye - start.eye) < 0.1:
+        assert time.monotonic() < deadline, "the camera does not move"
         tab.page.wait_for_timeout(20)
     release()
     end = tab.linked_view()
@@ -271,8 +274,6 @@ def test_what_a_link_gets_wrong_is_ignored(browse, small_page):
     nonsense = "up=constructor&target=1,2&distance=-3&fov=900&elevation=x&navigation=swim"
     tab = browse(f"{small_page.as_uri()}#{nonsense}&across=400&azimuth=40")
     assert_shows(tab, SMALL, first_view(SMALL, azimuth=40))
-    tab.page.evaluate("location.hash = 'azimuth=-100'")
-    while tab.linked()["azimuth"] != "-100":
-        pass
+    tab.go_to("azimuth=-100")
     assert_shows(tab, SMALL, first_view(SMALL, azimuth=-100))
     assert tab.complaints == []

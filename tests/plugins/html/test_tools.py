@@ -54,9 +54,7 @@ def test_measuring_gives_the_length_and_the_flag(browse, tmp_path, backend, devi
     assert np.linalg.norm(scaled[0] - scaled[1]) == pytest.approx(12.3, rel=0.005)
 
     # By keyboard, a point is picked at the cross in the middle of the window.
-    tab.page.evaluate("location.hash = 'distance=4&target={},{},{}'".format(*beads[2]))
-    while tab.linked()["distance"] != "4":
-        pass
+    tab.go_to("distance=4&target={},{},{}".format(*beads[2]))
     tab.page.keyboard.press("Escape")
     assert tab.page.evaluate("measure.hidden && document.activeElement.id === 'show-measure'")
     tab.page.keyboard.press("m")

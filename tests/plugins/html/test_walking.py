@@ -32,13 +32,7 @@ def eye_of(tab):
 def put_down(tab, x, z, azimuth):
     """Under the ceiling, from where the walker must find the floor."""
     entries = f"target={x},-2.2,{z}&distance=0.001&azimuth={azimuth}&elevation=0&navigation=walk"
-    tab.page.evaluate(
-        """(hash) => new Promise((resolve) => {
-            addEventListener("hashchange", () => resolve(), { once: true });
-            location.hash = hash;
-        })""",
-        entries,
-    )
+    tab.go_to(entries)
 
 
 def go_on(tab):
