@@ -8,6 +8,7 @@ from convertkit.errors import UsageError
 from convertkit.limits import LIMIT_MEANINGS, Limits
 from convertkit.plugin import Format, Operation, Option
 from convertkit.plugin.devices import DEVICE
+from convertkit.plugin.effort import TARGET_EFFORT
 from convertkit.plugin.registry import Registry
 
 _OPTION = "option:"
@@ -73,6 +74,7 @@ def add_conversion_flags(parser: argparse.ArgumentParser, registry: Registry) ->
         metavar="BYTES",
         help="write the best picture that fits in this size, such as 5MB",
     )
+    add_options(parser, registry, TARGET_EFFORT)
     add(
         "--verify",
         action="store_true",

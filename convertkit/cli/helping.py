@@ -26,8 +26,8 @@ examples:
   convertkit batch scans --to sog --out web              a whole folder
   convertkit view scene.sog                              look at it in the browser
 """
-_USUAL_FLAGS = """--to --for --also --merge --force --sh-degree --target-size --target-psnr --strict
---verify --device --json --quiet --version"""
+_USUAL_FLAGS = """--to --for --also --merge --force --sh-degree --target-size --target-psnr
+--target-effort --strict --verify --device --json --quiet --version"""
 _MORE = """\
 more help:
   convertkit help convert     every flag of a conversion

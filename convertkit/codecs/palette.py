@@ -28,6 +28,7 @@ _BREADTH = 512
 """How many entries, at least, each point is compared with."""
 _CELL = 192
 """How many clusters, on average, are searched for a partner to merge with."""
+_MOST_OVERWEIGHT = 4
 _MERGES_PER_ROUND = 0.6
 """The share of clusters, cheapest first, that may merge before costs are worked out again."""
 _RUN = 4096
@@ -156,7 +157,7 @@ def _merge(
     """Merge clusters until at most `most` are left and `budget` of weighted error is spent."""
     while (count := len(weights)) > 1 and (count > most or budget > 0):
         partners, costs = _cheapest_partners(clusters, weights, space, cell, rng)
-        movers = _independent_movers(partners, costs)
+        movers = _without_bridges(_independent_movers(partners, costs), partners, weights)
         spent = np.cumsum(costs[movers], dtype=np.float64)
         wanted = max(count - most, int(spent.searchsorted(budget)))
         last = wanted < min(len(movers), count // 16 + 1)
@@ -213,6 +214,16 @@ def _independent_movers(partners: Indices, costs: Floats) -> Indices:
     moving[order] &= (partners[partners[order]] != order) | (rank[order] < rank[partners[order]])
     free = order[moving[order] & ~moving[partners[order]]]
     return free if len(free) else order[:1]
+
+
+def _without_bridges(movers: Indices, partners: Indices, weights: Floats) -> Indices:
+    """Two heavy clusters may each be cheap to join to a light one, but not to each other.
+
+    So only the first of the movers that far outweigh their partner goes to it in one round.
+    """
+    heavy = np.flatnonzero(weights[movers] > _MOST_OVERWEIGHT * weights[partners[movers]])
+    _, firsts = np.unique(partners[movers[heavy]], return_index=True)
+    return np.delete(movers, np.delete(heavy, firsts))
 
 
 def _least(values: Floats, count: int) -> Indices:

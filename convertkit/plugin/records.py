@@ -58,6 +58,14 @@ class QualityScale:
     """The option's own name. `worst` and `best` are its values at the two ends of the scale."""
     worst: float
     best: float
+    rounder: Reference | None = field(default=None, kw_only=True)
+    """`(cloud, noise, studio, context) -> cloud`: values that the writer keeps exactly at `best`.
+
+    Each stored number may add a mean squared error of `noise` to the scene's pictures. The studio,
+    of `convertkit.detail.shrinking`, says what shows, and refits what is not yet rounded.
+    """
+    rounded_as: Callable[[Mapping[str, Any]], str | None] | None = field(default=None, kw_only=True)
+    """Given the options, names the embedded format whose rounder suits this one, if any does."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,7 @@ from convertkit.errors import UsageError
 from convertkit.model.terms import CameraCapabilities, Capabilities, Kind
 from convertkit.plugin import hooks
 from convertkit.plugin.devices import DEVICE
+from convertkit.plugin.effort import TARGET_EFFORT
 from convertkit.plugin.placement import SPACE_OPTIONS
 from convertkit.plugin.records import API_VERSION, Backend, Format, Operation, Option, Preset
 from convertkit.plugin.seen_from import SEEN_FROM
@@ -49,7 +50,9 @@ class Registry:
         self.presets: dict[str, dict[str, Preset]] = {}
         """By target, then by format."""
         self.backends: dict[str, Backend] = {}
-        self.options = {each.shared_key: each for each in (*SPACE_OPTIONS, SEEN_FROM, DEVICE)}
+        self.options = {
+            each.shared_key: each for each in (*SPACE_OPTIONS, SEEN_FROM, DEVICE, TARGET_EFFORT)
+        }
         """By Python keyword. These first ones are the core's own."""
 
     def load(self, name: str, module: str, importer: Callable[[], object]) -> None:

@@ -57,6 +57,14 @@ class Merged(NamedTuple):
     error: float
 
 
+class Showing(NamedTuple):
+    """For each splat, the values that `clusters` defines under these names."""
+
+    visibility: Floats
+    contrast: Floats | float
+    blur: Floats
+
+
 def merge(
     cloud: GaussianCloud,
     bodies: Floats,
@@ -65,12 +73,30 @@ def merge(
     visibility: Floats | float,
     contrast: Floats | float,
 ) -> Merged:
-    blur = _BLUR * spacing(count) ** 2
-    clusters = _single_clusters(bodies, blur, visibility, contrast)
+    """For a scene that may be seen from anywhere, and so from farther the more remote a part is."""
+    blur, remote = _BLUR * spacing(count) ** 2, remoteness(bodies)
+    showing = Showing(
+        (visibility + _LEAST_VISIBILITY) / remote,
+        contrast + _LEAST_CONTRAST,
+        blur * remote * remote,
+    )
+    return merge_as_seen(cloud, bodies, count, stage, showing, _MOVING * count * blur)
+
+
+def merge_as_seen(
+    cloud: GaussianCloud,
+    bodies: Floats,
+    count: int,
+    stage: Stage,
+    showing: Showing,
+    moving: float = 0,
+) -> Merged:
+    """`moving` is as for `propose_merges`."""
+    clusters = _single_clusters(bodies, showing)
     if cloud.sh_degree:
         _fill_sheen(cloud.sh_rest, clusters[:, COLOR + 3 : WEIGHT])
     weights = clusters[:, WEIGHT].copy()
-    survivors, labels = _join_in_rounds(clusters, count, _MOVING * count * blur)
+    survivors, labels = _join_in_rounds(clusters, count, moving)
     clusters = clusters[survivors]
 
     shares = weights / clusters[labels, WEIGHT]
@@ -85,20 +111,16 @@ def merge(
     return Merged(merged, labels, _error(bodies, weights, clusters, labels) * float(stage.radius))
 
 
-def _single_clusters(
-    bodies: Floats, blur: float, visibility: Floats | float, contrast: Floats | float
-) -> Floats:
-    clusters, remote = np.zeros((len(bodies), VALUES), np.float32), remoteness(bodies)
+def _single_clusters(bodies: Floats, showing: Showing) -> Floats:
+    clusters = np.zeros((len(bodies), VALUES), np.float32)
     clusters[:, CENTER:COVARIANCE] = bodies[:, :3]
     fill_covariances(bodies, clusters[:, COVARIANCE:COLOR])
-    clusters[:, BLUR] = blurs = blur * remote * remote
+    clusters[:, VISIBILITY], clusters[:, CONTRAST], clusters[:, BLUR] = showing
     for column in _DIAGONAL:
-        clusters[:, column] += blurs
+        clusters[:, column] += showing.blur
     clusters[:, COLOR : COLOR + 3] = bodies[:, 13:].clip(0, 1.2)
-    clusters[:, VISIBILITY] = shown = (visibility + _LEAST_VISIBILITY) / remote
-    clusters[:, CONTRAST] = contrast + _LEAST_CONTRAST
     depths = np.interp(bodies[:, 12], _COVERS, _DEPTHS)
-    clusters[:, WEIGHT] = shown * depths * _areas(clusters) + 1e-18
+    clusters[:, WEIGHT] = showing.visibility * depths * _areas(clusters) + 1e-18
     return clusters
 
 

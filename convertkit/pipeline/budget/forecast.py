@@ -17,16 +17,16 @@ _TINY = 1e-12
 
 # These constants and the priors below are rules of thumb from SOG on real scenes. They steer the
 # first trials only.
-_ERROR_AT_HALF, _MERGING_POWER = 1e-4, 2.5
+_ERROR_AT_HALF, _MERGING_POWER = 3e-5, 2.5
 """Merging down to a share s of the splats gives an error in proportion to (−ln s) ** power."""
-_REFIT_GAIN, _HALVINGS_WITHOUT_GAIN = 0.14, 1.4
-"""Refitting lowers ln(error) by the first for each halving of the splats beyond the second."""
+_REFIT_GAIN = 0.3
+"""The long refit lowers ln(error) by this."""
 
 
 class Thinning(NamedTuple):
     count: int  # type: ignore[assignment]
     refitted: bool = False
-    """Whether the merged splats were refitted, which takes several times as long as merging."""
+    """Whether the merged splats had the long refit, which takes as long as all else together."""
 
 
 class Mix(NamedTuple):
@@ -55,8 +55,7 @@ def _log_quantisation_prior(at: Doubles) -> Doubles:
 
 
 def _log_merging_prior(at: Doubles) -> Doubles:
-    gain = _REFIT_GAIN * np.maximum(np.exp(at[:, 0]) - _HALVINGS_WITHOUT_GAIN, 0)
-    return np.asarray(math.log(_ERROR_AT_HALF) + _MERGING_POWER * at[:, 0] - gain * at[:, 1])
+    return np.asarray(math.log(_ERROR_AT_HALF) + _MERGING_POWER * at[:, 0] - _REFIT_GAIN * at[:, 1])
 
 
 class Forecast:

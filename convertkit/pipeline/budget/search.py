@@ -1,34 +1,28 @@
-"""Tries the mix with the best forecast, corrects the forecast, and repeats until the two agree."""
+"""Meets a goal by the search that suits the scene and the format."""
 
-from collections.abc import Iterable
-from itertools import product
+from functools import partial
 
-import numpy as np
-
+from convertkit.comparison.reference import Reference
+from convertkit.detail.shrinking import Studio
 from convertkit.errors import UnsupportedError
-from convertkit.model import Model
+from convertkit.model import GaussianCloud, Model
 from convertkit.pipeline.bridges import as_frames, bridge
-from convertkit.pipeline.budget.estimate import Doubles
-from convertkit.pipeline.budget.forecast import Mix, Thinning
-from convertkit.pipeline.budget.outcome import report_outcome
+from convertkit.pipeline.budget.bench import Bench, Write
+from convertkit.pipeline.budget.mixing import best_mix
+from convertkit.pipeline.budget.outcome import describe, report_outcome
+from convertkit.pipeline.budget.pricing import Pricing, Rounder
 from convertkit.pipeline.budget.scale import Scale
-from convertkit.pipeline.budget.thinning import THINNERS
-from convertkit.pipeline.budget.trials import Trial, Trials, Write
+from convertkit.pipeline.budget.thinning import Dropping, Merging, Thinner, mergeable
+from convertkit.pipeline.budget.trials import Trials
 from convertkit.pipeline.delivery import Staged
 from convertkit.pipeline.destination import Destination
-from convertkit.pipeline.goal import Goal
 from convertkit.pipeline.request import Request
-
-_MOST_TRIALS = 14
-_MOST_COUNTS = 8
-_AIM = 0.35
-"""The margin to aim for. It is well inside the accepted 0 to 1, which allows for a small miss."""
-_WORTH_A_TRIAL, _WORTH_A_COUNT, _WORTH_ANOTHER_REFIT = 0.1, 0.2, 0.7
-"""The least predicted gains, in decibels, for which the search takes these ever slower steps."""
-_HOPE = 0.8
-"""Some scenes lose little at a lower precision, which only a hopeful search finds out."""
-_REFIT_BELOW = 0.3
-"""Where a larger share of the splats is kept, refitting them was measured to gain little."""
+from convertkit.pipeline.scope import Scope
+from convertkit.plugin import Format
+from convertkit.plugin.effort import EFFORTS, TARGET_EFFORT
+from convertkit.plugin.guard import guarded, resolve
+from convertkit.rendering import Viewpoints
+from convertkit.runtime import task
 
 
 def meet_goal(model: Model, request: Request, destination: Destination, write: Write) -> Staged:
@@ -38,91 +32,57 @@ def meet_goal(model: Model, request: Request, destination: Destination, write: W
     takes_clips = "sequence" in destination.kinds
     scene = bridge(model, ("cloud", "sequence") if takes_clips else ("cloud",), scope)
     holds = scope.holds(destination.format)
-    scene = THINNERS[scene.kind].prepare(scene, holds, scope.report)
-    degree = min(as_frames(scene, scope)[0].sh_degree, holds.sh_degree)
-    keeps_sh = request.strict or request.sh_degree is not None
-    trials = Trials(scene, [degree] if keeps_sh else [*range(degree + 1)], scale, write, scope)
+    if isinstance(scene, GaussianCloud):
+        scene = mergeable(scene, holds, scope.report)
+    frames = as_frames(scene, scope)
+    degree = min(frames[0].sh_degree, holds.sh_degree)
+    refits = isinstance(scene, GaussianCloud) and len(scene) > 0 and not request.strict
+    options = scope.settings.of_shared([TARGET_EFFORT])
+    effort = EFFORTS[options[TARGET_EFFORT.name] if refits else "quick"]
+    with task("rendering the input"):
+        viewpoints = Viewpoints.of(frames, scope.report)
+        renderer = scope.devices.renderer(Studio.seconds(len(frames[0]), effort))
+        bench = Bench(Reference(frames, viewpoints, renderer), write, scope)
 
-    mix: Mix | None = Mix(trials.count, False, degree, scale.usual)
-    while mix and len(trials.done) < _MOST_TRIALS:
-        if mix.thinning in trials.thinned:
-            trials.run(mix, goal.size)
-        else:
-            trials.thin(mix.thinning)
-        may_thin = not request.strict and len(trials.thinned) <= _MOST_COUNTS
-        mix = _next_mix(goal, trials, scale, may_thin)
+    thinner: Thinner = Dropping(scene)
+    found = None
+    if refits:
+        thinner = Merging(Studio(frames[0], viewpoints, renderer, effort), degree)
+        if rounder := _rounder(destination.format, scope):
+            found = Pricing(goal, thinner, rounder, scale.settings(1), bench).search()
+    if found is None:
+        keeps_sh = request.strict or request.sh_degree is not None
+        trials = Trials(
+            scene, [degree] if keeps_sh else [*range(degree + 1)], scale, thinner, bench
+        )
+        found = best_mix(goal, trials, scale, may_thin=not request.strict)
 
-    if (best := _best_trial(goal, trials)) is None:
-        nearest = max(trials.done, key=lambda trial: float(goal.margin(trial.size, trial.psnr)))
+    if goal.margin(found.size, found.psnr) < 0:
         hint = "; without --strict, splats may be merged and SH dropped" * request.strict
         raise UnsupportedError(
-            f"{goal} cannot be reached; the best is {goal.figure(nearest.size, nearest.psnr)}, "
-            f"at {trials.flags(nearest.mix)}{hint if goal.size else ''}",
+            f"{goal} cannot be reached; the best is {goal.figure(found.size, found.psnr)}, "
+            f"with {describe(found, scope)}{hint if goal.size else ''}",
             destination.output.name,
         )
-    staged, notes = trials.staged(best.mix)
+    staged, notes = bench.staged(found.candidate)
     scope.report.absorb(notes)
-    report_outcome(best, trials, scale, scope.report)
+    report_outcome(found, scene, degree, thinner.fate, bench.writes, scope)
     return staged
 
 
-def _best_trial(goal: Goal, trials: Trials) -> Trial | None:
-    met = [trial for trial in trials.done if goal.margin(trial.size, trial.psnr) >= 0]
-    return max(met, key=lambda trial: float(goal.merit(trial.size, trial.psnr)), default=None)
-
-
-def _next_mix(goal: Goal, trials: Trials, scale: Scale, may_thin: bool) -> Mix | None:
-    """The most promising mix that has not been tried, or None if the search is over."""
-    best = _best_trial(goal, trials)
-    # Until some trial meets the goal, each miss makes the next aim further inside it.
-    aim = _AIM if best else _AIM * max(1, len(trials.done) - 2)
-    at_hand = _mixes(trials.thinned, trials.sh_degrees, scale.precisions)
-    mix, promise = _most_promising(at_hand, goal, aim, trials)
-    if may_thin:
-        new_mix, new_promise = _most_promising_count(goal, aim, trials, scale)
-        is_another_refit = new_mix.refitted and any(each.refitted for each in trials.thinned)
-        if new_promise > promise + (_WORTH_ANOTHER_REFIT if is_another_refit else _WORTH_A_COUNT):
-            mix, promise = new_mix, new_promise
-    if any(trial.mix == mix for trial in trials.done):
+def _rounder(format: Format, scope: Scope) -> Rounder | None:
+    """That of the format, or of the one in which it keeps a still scene."""
+    if format.quality and format.quality.rounded_as:
+        name = format.quality.rounded_as(scope.settings.of_format(format))
+        format = scope.registry.format(name) if name else format
+    if not (format.quality and (reference := format.quality.rounder)):
         return None
-    if best:
-        is_close = goal.margin(best.size, best.psnr) <= 1
-        if promise <= goal.merit(best.size, best.psnr) + _WORTH_A_TRIAL * is_close:
-            return None
-    return mix
+    context = scope.unreported().context_of(format)
+    guard = partial(guarded, f"the {format.name} writer", None, extra=format.extra)
 
+    def rounded(cloud: GaussianCloud, noise: float, studio: Studio) -> GaussianCloud:
+        with guard():
+            result: GaussianCloud = resolve(reference)(cloud, noise, studio, context)
+        return result
 
-def _mixes(thinnings: Iterable[Thinning], degrees: list[int], precisions: list[float]) -> list[Mix]:
-    return [
-        Mix(*thinning, degree, precision)
-        for thinning, degree, precision in product(thinnings, degrees, precisions)
-    ]
-
-
-def _most_promising_count(
-    goal: Goal, aim: float, trials: Trials, scale: Scale
-) -> tuple[Mix, float]:
-    """Over all counts: first on a coarse grid, and then on a fine one around the winner."""
-    precisions = scale.precisions[:: len(scale.precisions) // 50 + 1]
-    # A refit is too slow to spend on a guess, so a quick merge is written first.
-    is_informed = any(trial.mix.count < trials.count for trial in trials.done)
-    refit_below = _REFIT_BELOW * trials.count if trials.thinner.can_refit and is_informed else 0
-
-    def among(counts: Doubles, degrees: list[int]) -> tuple[Mix, float]:
-        whole = np.unique(np.rint(counts).clip(1, trials.count)).astype(int).tolist()
-        thinnings = (Thinning(count, count < refit_below) for count in whole)
-        return _most_promising(_mixes(thinnings, degrees, precisions), goal, aim, trials)
-
-    coarse, _ = among(
-        np.geomspace(1, trials.count, 3 * trials.count.bit_length()), trials.sh_degrees
-    )
-    return among(coarse.count * np.geomspace(0.6, 1.6, 100), trials.sh_degrees)
-
-
-def _most_promising(mixes: list[Mix], goal: Goal, aim: float, trials: Trials) -> tuple[Mix, float]:
-    """The mix with the most merit that is expected to meet the goal; else the nearest to it."""
-    sizes, psnrs = trials.forecast.predict(mixes, _HOPE if goal.size else 0)
-    shortfall = np.maximum(aim - goal.margin(sizes, psnrs), 0)
-    # A mix that is expected to fall short ranks below every one that is not.
-    promise = np.where(shortfall > 0, -1e6 - shortfall, goal.merit(sizes, psnrs))
-    return mixes[int(promise.argmax())], float(promise.max())
+    return rounded

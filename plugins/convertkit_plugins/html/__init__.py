@@ -109,7 +109,9 @@ HTML = Format(
     patterns=("*.html", "*.htm"),
     holds=_holds,
     options=(*_TEXT, *_DATA, *_VIEW),
-    quality=QualityScale("quality", 0, 100),
+    quality=QualityScale(
+        "quality", 0, 100, rounded_as=lambda options: "sog" if options["data"] == "sog" else None
+    ),
     writer=f"{__name__}.writer:write",
     viewer=Viewer(
         options={"data": "splat"},

@@ -36,7 +36,9 @@ def _is_sog(source: Source) -> bool:
         # A ZIP that holds a .sog has that file's directory just before its own.
         directories = source.read(max(0, source.size - 4096)).split(b"PK\x05\x06")
         listing = b"".join(directories[-2:])
-        return b"meta.json" in listing and b"lod-meta.json" not in listing
+        # Streamed SOG and gsplat's PNG folder have a meta.json too.
+        is_other = b"lod-meta.json" in listing or b"opacities.png" in listing
+        return b"meta.json" in listing and not is_other
     return re.match(r'\s*\{.*"means"\s*:\s*\{', source.head_text, re.DOTALL) is not None
 
 
@@ -101,7 +103,7 @@ SOG = Format(
             metavar="N,N,…",
         ),
     ),
-    quality=QualityScale("quality", 0, 100),
+    quality=QualityScale("quality", 0, 100, rounder=f"{__name__}.fitted.rounding:round_scene"),
     reader=f"{__name__}.reader:read",
     writer=f"{__name__}.writer:write",
     inspector=f"{__name__}.reader:inspect",

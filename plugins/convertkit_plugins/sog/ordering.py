@@ -25,6 +25,11 @@ def sort_keys(codes: NDArray[np.uint16], tiers: NDArray[np.uint8]) -> Keys:
     return np.asarray(keys << 64 - _CURVE_BITS - _TIER_BITS)
 
 
+def by_tier(codes: NDArray[np.uint16], tiers: NDArray[np.uint8]) -> Order:
+    """As the order of `sort_keys`, for any number of tiers."""
+    return np.lexsort((hilbert_keys(codes), tiers.astype(np.uint64)))
+
+
 def sorted_order(keys: Keys, runs: Sequence[int]) -> Order:
     """Each run of splats in the order of its keys."""
     order, start = allocate(len(keys), np.uint64), 0

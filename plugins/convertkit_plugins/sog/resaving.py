@@ -30,6 +30,8 @@ _MOST_VALUES = 3 * ENTRIES
 """Version 1 has a range for each of the three channels, where later ones share a codebook."""
 _PROBE = 256
 _FAINTEST = 0.01
+_WORTH_OF_TIERS = 3
+"""In bits, by which the gaps between neighbours in the file may be wider than they need be."""
 
 
 def preserve_splats(
@@ -66,7 +68,7 @@ def preserve_splats(
     means = [texels[role] for role in ROLES[:2]]
     order, given = ordering.sorted_order(keys, runs), np.arange(count)
     # The given order may keep splats with like steps together, which is worth a little distance.
-    if ordering.gap_bits(given, *means) < ordering.gap_bits(order, *means) + 0.75:
+    if ordering.gap_bits(given, *means) < ordering.gap_bits(order, *means) + _WORTH_OF_TIERS:
         order = given
     return Splats(texels, order, weights, grid, scales.codebook, colors.codebook)
 

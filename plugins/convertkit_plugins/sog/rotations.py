@@ -138,6 +138,16 @@ def encode_rotations(
         texels[splat, 3] = 255 if version == 3 else FIRST_TAG
 
 
+@kernel(reads("u1", 2), INT, writes("f4", 2))
+def decode_rotations(texels: Texels, version: int, rotations: Floats) -> None:
+    """Fill (N, 4) with what a reader makes of the texels."""
+    for splat in range(len(texels)):
+        texel = texels[splat, 0], texels[splat, 1], texels[splat, 2], texels[splat, 3]
+        w, x, y, z = rotation_of_texel(texel, version)
+        rotations[splat, 0], rotations[splat, 1] = w, x
+        rotations[splat, 2], rotations[splat, 3] = y, z
+
+
 @kernel(reads("f4", 2, strided=True), INT, writes("u1", 2))
 def find_texels(rotations: Floats, version: int, texels: Texels) -> bool:
     """Fill in the texels that decode to these (N, 4) rotations; false if one has none."""

@@ -22,6 +22,8 @@ from convertkit_plugins.sog.visibility import Floats, Viewing
 ROLES = ("means_l", "means_u", "quats", "scales", "sh0")
 BLOCK_ROWS = 1 << 15
 _SAMPLE = 1 << 15
+_GUESSED = 0.2
+"""The share of a weight that stays a guess, since people stray from the cameras."""
 _LEAST_IN_A_TIER = 64
 """Of the sample. A tier has its own stretch of every image, which a handful would not pay for."""
 
@@ -65,12 +67,20 @@ class SplatEncoder:
     """Settles the steps and codebooks on a sample, then applies them block by block."""
 
     def __init__(
-        self, cloud: GaussianCloud, runs: Sequence[int], noise: float, version: int, report: Report
+        self,
+        cloud: GaussianCloud,
+        runs: Sequence[int],
+        noise: float,
+        version: int,
+        report: Report,
+        measured: Floats | None = None,
     ) -> None:
+        """`measured` are weights of mean 1 from known cameras, which mostly replace the guess."""
         self.cloud, self.runs, self.noise, self.version = cloud, runs, noise, version
-        self.report = report
+        self.report, self.measured = report, measured
         rows = np.random.default_rng(0).choice(len(cloud), min(len(cloud), _SAMPLE), replace=False)
-        sample = cloud.limited_to_sh_degree(0)[np.sort(rows)]
+        rows.sort()
+        sample = cloud.limited_to_sh_degree(0)[rows]
         self.copies = ordering.find_copies(cloud) if len(runs) == 1 else None
         self.viewing = Viewing.of(sample)
         if self.copies:  # Copies get the same bytes only if their distance makes no difference.
@@ -81,7 +91,7 @@ class SplatEncoder:
         weights = footprints.weights
         # A mean that a few giants cannot drag up, which would starve all other splats.
         self.mean_weight = np.minimum(weights, 20 * np.percentile(weights, 90)).mean()
-        weights /= self.mean_weight
+        weights = self._weights(weights, rows)
         spacing = self.grid.spacing(sample.positions)
         self._report_coarse_positions(spacing)
         spacing /= np.exp(self.viewing.log_size)
@@ -120,7 +130,7 @@ class SplatEncoder:
 
         def encode_block(rows: slice) -> None:
             images = {role: image[rows] for role, image in texels.items()}
-            keys[rows], weights[rows] = self._encode(self.cloud[rows], images)
+            keys[rows], weights[rows] = self._encode(rows, images)
 
         map_blocks(encode_block, count, "quantising", size=BLOCK_ROWS)
         order = ordering.sorted_order(keys, self.runs)
@@ -144,16 +154,21 @@ class SplatEncoder:
             )
             self.report.add("warning", "positions", message)
 
+    def _weights(self, guessed: Floats, rows: slice | NDArray[np.intp]) -> Floats:
+        guessed = guessed / self.mean_weight
+        if self.measured is None:
+            return guessed
+        return np.float32(_GUESSED) * guessed + np.float32(1 - _GUESSED) * self.measured[rows]
+
     def _sorted_axes(self, cloud: GaussianCloud) -> tuple[Floats, Floats]:
         return sort_axes(cloud.log_scales, cloud.rotations, cloud.render_mode == "2dgs")
 
-    def _encode(
-        self, block: GaussianCloud, texels: dict[str, Texels]
-    ) -> tuple[ordering.Keys, Floats]:
+    def _encode(self, rows: slice, texels: dict[str, Texels]) -> tuple[ordering.Keys, Floats]:
         """Fill the block's texels, and give its keys to sort by and its weights."""
+        block = self.cloud[rows]
         scales, rotations = self._sorted_axes(block)
         footprints = self.viewing.footprints(block, scales)
-        weights = footprints.weights / self.mean_weight
+        weights = self._weights(footprints.weights, rows)
         tiers = (weights <= self.threshold).view(np.uint8)
         report, version = self.report, self.version
 

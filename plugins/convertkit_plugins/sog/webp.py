@@ -37,7 +37,7 @@ def encode_webp(image: NDArray[np.uint8]) -> bytes:
     height, width, _ = image.shape
     texels = image.view("<u4")[:, :, 0]
     model = _best_model(texels.reshape(-1))
-    tile_bits = min(max(math.ceil(math.log2(height / _MOST_BANDS)), 4), _LARGEST_TILE_BITS)
+    tile_bits = min(max(math.ceil(math.log2(height / _MOST_BANDS)), 2), _LARGEST_TILE_BITS)
     residuals, counts = allocate(texels.shape, np.uint32), _no_counts(-(-height >> tile_bits))
     _predict(texels, *model, tile_bits, residuals, counts)
     group_of_band, groups = _grouped(counts)

@@ -17,6 +17,7 @@ from convertkit.plugin import Context, Sink, Source
 from convertkit.runtime import task
 from convertkit_plugins.sog import LEVELS, MOST_ENTRIES
 from convertkit_plugins.sog.blind import declared_fields, encode_columns
+from convertkit_plugins.sog.cameras import measured_weights
 from convertkit_plugins.sog.container import MOST_BUNDLE_BYTES, write_bundle
 from convertkit_plugins.sog.harmonics import encode_harmonics, preserve_harmonics
 from convertkit_plugins.sog.images import encode_image, in_order, map_images
@@ -84,7 +85,8 @@ def _best_encoding(cloud: GaussianCloud, runs: Sequence[int], context: Context) 
         if options["quality"] >= LEVELS["high"]:
             return exact
     noise, report = noise_for(options["quality"], cloud), Report()
-    splats = SplatEncoder(cloud, runs, noise, version, report).encode()
+    measured = measured_weights(cloud, context)
+    splats = SplatEncoder(cloud, runs, noise, version, report, measured).encode()
     lossy = _encode(cloud, splats, context, report, preserve=False)
     return exact if exact and lossy.size > _WORTH_A_LOSS * exact.size else lossy
 
@@ -92,8 +94,8 @@ def _best_encoding(cloud: GaussianCloud, runs: Sequence[int], context: Context) 
 def _encode(
     cloud: GaussianCloud, splats: Splats, context: Context, report: Report, preserve: bool
 ) -> _Encoded:
-    options = context.options
     """Add the harmonics and the extra columns to the splats, and compress every image."""
+    options = context.options
     meta = _describe(cloud, splats, options["version"])
     texels = {f"{role}.webp": values for role, values in splats.texels.items()}
     pictures: dict[str, Callable[[], NDArray[np.uint8]]] = {}

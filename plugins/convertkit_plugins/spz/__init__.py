@@ -84,7 +84,7 @@ SPZ = Format(
             default=False,
         ),
     ),
-    quality=QualityScale("sh-bits", worst=1, best=8),
+    quality=QualityScale("sh-bits", worst=1, best=8, rounder=f"{__name__}.fitted:round_scene"),
     reader=f"{__name__}.reader:read",
     writer=f"{__name__}.writer:write",
     inspector=f"{__name__}.reader:inspect",

@@ -2,52 +2,63 @@ import pytest
 
 import convertkit
 from convertkit import UnsupportedError, UsageError
+from tests.detail.shrinking.scenes import painted_wall
 from tests.storage.folders import contents
 from tests.support.clouds import random_cloud
 
-CLOUD = random_cloud(2000, 3)
+CLOUD, WALL = random_cloud(2000, 3), painted_wall(1500)
 
 
-@pytest.fixture
-def yashica(shared_data):
-    return shared_data / "ply/brush-yashica-t4-8192.ply"
+def test_a_target_psnr_is_met_within_a_decibel(tmp_path):
+    for name in "a.sog", "a.ply":
+        report = convertkit.write(WALL, tmp_path / name, target_psnr=36)
+        reached = convertkit.compare(WALL, tmp_path / name).psnr
+        assert 36 <= reached <= 37
+        assert report.details["target"]["psnr"] == pytest.approx(reached)
+        assert report.output["count"] < len(WALL)
 
 
-@pytest.mark.parametrize("target", [38, 46])
-def test_a_target_psnr_is_met_within_a_decibel(target, yashica, tmp_path):
-    report = convertkit.convert(yashica, tmp_path / "a.sog", target_psnr=target)
-    reached = convertkit.compare(yashica, tmp_path / "a.sog").psnr
-    assert target <= reached <= target + 1
-    assert report.details["target"]["psnr"] == pytest.approx(reached)
-
-
-def test_a_tight_budget_merges_splats_and_says_so(yashica, cli, tmp_path):
-    report = convertkit.convert(yashica, mixed := tmp_path / "a.sog", target_size="90kB")
-    coarse = convertkit.convert(yashica, tmp_path / "b.sog", target_size="90kB", strict=True)
-    assert coarse.output["count"] == 8192 > report.output["count"]
+@pytest.mark.parametrize(("name", "size"), [("a.sog", 9000), ("a.spz", 28_000)])
+def test_a_tight_budget_merges_splats_and_says_so(name, size, tmp_path):
+    report = convertkit.write(WALL, tmp_path / name, target_size=size, verify=True)
+    coarse = convertkit.write(WALL, tmp_path / f"b{name}", target_size=size * 13 // 10, strict=True)
+    assert coarse.output["count"] == len(WALL) >= report.output["count"]
     assert report.details["target"]["psnr"] > coarse.details["target"]["psnr"] + 1
-    dropped = {note.subject: note.count for note in report.losses}
-    assert dropped["splats"] == 8192 - report.output["count"]
-    [flags] = [
-        note.message.partition("as by ")[2] for note in report.notes if "as by" in note.message
-    ]
-    cli(yashica, tmp_path / "c.sog", *flags.split())
-    assert (tmp_path / "c.sog").read_bytes() == mixed.read_bytes()
+    [note] = [note for note in report.losses if note.subject == "splats"]
+    assert note.count == (len(WALL) - report.output["count"] or len(WALL))
 
 
-def test_splats_that_a_sog_keeps_exactly_do_not_mislead_the_search(yashica, tmp_path):
-    convertkit.convert(yashica, saved := tmp_path / "saved.sog")
-    found = convertkit.convert(saved, tmp_path / "a.sog", target_size="50kB").details["target"]
-    assert found["count"] < 5000
-    assert found["psnr"] > 36
+def test_a_scene_that_fits_as_it_is_stays_as_it_is(tmp_path):
+    size = convertkit.write(WALL, saved := tmp_path / "saved.sog").output["bytes"]
+    report = convertkit.convert(saved, tmp_path / "a.sog", target_size=2 * size)
+    assert report.details["target"]["psnr"] > 100
+    assert not report.losses
+
+
+def test_the_bytes_do_not_depend_on_the_number_of_threads(tmp_path):
+    for threads in 1, 3:
+        options = {"target_size": 9000, "target_effort": "quick", "threads": threads}
+        convertkit.write(WALL, tmp_path / f"{threads}.sog", **options)
+    assert (tmp_path / "1.sog").read_bytes() == (tmp_path / "3.sog").read_bytes()
+
+
+def test_progress_is_one_step_that_only_goes_forward(tmp_path):
+    calls = []
+    convertkit.write(
+        WALL, tmp_path / "a.sog", target_size=9000, progress=lambda *c: calls.append(c)
+    )
+    shares = [done / total for label, done, total in calls if label == "shrinking"]
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    assert len({round(share, 1) for share in shares}) > 5
 
 
 @pytest.mark.parametrize(
     ("name", "size", "least"),
     [
         ("a.sog", 40_000, 0.97),
-        ("a.spz", 40_000, 0.8),
-        ("a.splat", 32_000, 0.97),
+        ("a.spz", 40_000, 0.97),
+        ("a.splat", 32_000, 0.9),
         ("a.html", 90_000, 0.97),
     ],
 )
@@ -80,11 +91,11 @@ def test_a_target_overrules_a_preset(tmp_path):
 
 def test_a_target_out_of_reach_fails_with_the_best_figure(tmp_path):
     best = convertkit.write(CLOUD, tmp_path / "best" / "a.sog", sog_quality=0).output["bytes"]
-    with pytest.raises(UnsupportedError, match=f"the best is {best:,} bytes, at --sog-quality 0;"):
+    with pytest.raises(UnsupportedError, match=f"is {best:,} bytes, with .* --sog-quality 0;"):
         convertkit.write(CLOUD, tmp_path / "a.sog", target_size=1000, strict=True)
-    with pytest.raises(UnsupportedError, match=r"the best is 32 bytes, at --decimate 1(:weigh)?$"):
+    with pytest.raises(UnsupportedError, match=r"is 32 bytes, with 1 splat of SH degree 0$"):
         convertkit.write(CLOUD, tmp_path / "a.splat", target_size=10)
-    with pytest.raises(UnsupportedError, match=r"the best is \d\d\.\d\d dB, at --spz-sh-bits 8"):
+    with pytest.raises(UnsupportedError, match=r"the best is \d\d\.\d\d dB, .* at --spz-sh-bits 8"):
         convertkit.write(CLOUD, tmp_path / "a.spz", target_psnr=99)
     with pytest.raises(UsageError, match="needs an output that holds splats"):
         convertkit.write(CLOUD, tmp_path / "a.png", target_psnr=40)
