@@ -7,6 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 import convertkit
+from tests.plugins.html.scenes import room
 from tests.reliability.specimens import SPECIMENS
 from tests.storage.folders import clip
 from tests.support.clouds import random_cloud
@@ -55,6 +56,16 @@ JOBS = {
         "sog_runs": "100,500",
     },
     "wide.ply out/a.sog --sog-palette 64": {"sog_effort": "fast"},
+    "wide.ply out/a.sog --target-size 5000": {"target_effort": "quick"},
+    "room.ply out/a.voxel.json --voxel-size 0.25": {
+        "voxel_size": 0.2,
+        "voxel_opacity": 0.9,
+        "voxel_floor_fill": 0.2,
+        "collision_mesh": "faces",
+        "voxel_external_fill": 0.3,
+        "voxel_carve": "1.6,0.2",
+    },
+    "room.ply out/a.voxel.json --voxel-size 0.25 --voxel-external-fill 0.3": {"seed_pos": "99,0,0"},
     "scene.ply out/a.glb": {"gltf_turn": "x", "gltf_compression": "spz"},
     "scene.glb out/a.ply": {"gltf_scales": "log"},
     "scene.ply out/a.usda": {
@@ -147,6 +158,7 @@ def furnish(folder):
     convertkit.write(random_cloud(600, 1), folder / "wide.ply")
     convertkit.write(scene[:2], folder / "dot.ply")
     convertkit.write(scene[1:3], folder / "other-dot.ply")
+    convertkit.write(room(), folder / "room.ply")
     convertkit.write(clip(3), folder / "clip/%d.ply")
     (folder / "trained.ply").write_bytes(ply_of(trained_columns("spacetime")))
     save_capture(small_capture(), folder / "capture")
