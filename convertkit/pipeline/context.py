@@ -110,13 +110,11 @@ class PluginContext(Context):
     def decimate(
         self, cloud: GaussianCloud, count: int, effort: "Effort" = "refit"
     ) -> GaussianCloud:
-        from convertkit.detail import decimate
-        from convertkit.detail.decimation import decimation_seconds
+        from convertkit.detail.reducing import reduced
 
         dense = bool(self.output_holds) and all(map(_invites_dense_splats, self.output_holds))
         valid = without_invalid(cloud, self.report)
-        renderer = self.renderer(decimation_seconds(len(valid), count, effort))
-        return decimate(valid, count, opacity_above_one=dense, effort=effort, renderer=renderer)
+        return reduced(valid, count, effort, dense, self.renderer, self.report)
 
     def renderer(self, seconds: float) -> "Renderer":
         return self._scope.devices.renderer(seconds)

@@ -9,8 +9,11 @@ from tests.support.cameras import random_cameras
 from tests.support.surfaces import joined, wall
 
 
+@pytest.mark.parametrize(
+    "edit", [("max-splats", "40%"), ("decimate", "40%"), ("decimate", "40%:weigh")]
+)
 @pytest.mark.parametrize("side", [-1, 1])
-def test_max_splats_keeps_what_the_given_cameras_see(side, tmp_path):
+def test_the_splats_are_spent_on_what_the_given_cameras_see(side, edit, tmp_path):
     walls = [wall(2, at, (1, 1, 1), step=0.1, alpha=0.99) for at in (-0.3, 0.3)]
     cameras = random_cameras(6, models=("PINHOLE",))
     turn = np.array([1, 0, 0, 0] if side < 0 else [0, 0, 1, 0], float)
@@ -22,5 +25,7 @@ def test_max_splats_keeps_what_the_given_cameras_see(side, tmp_path):
     convertkit.write(
         replace(cameras, images=replace(cameras.images, **poses)), tmp_path / "capture", "colmap"
     )
-    kept = convertkit.edit(joined(*walls), ("max-splats", "40%"), seen_from=tmp_path / "capture")
-    assert np.mean(np.sign(kept.positions[:, 2]) == side) > 0.9
+    kept = convertkit.edit(joined(*walls), edit, seen_from=tmp_path / "capture")
+    assert np.mean(np.sign(kept.positions[:, 2]) == side) > (
+        0.9 if edit[0] == "max-splats" else 0.7
+    )
