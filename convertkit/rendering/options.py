@@ -11,10 +11,12 @@ from convertkit.plugin.placement import UP
 __all__ = [
     "AZIMUTH",
     "BLACK",
+    "CAMERA_PATH",
     "CLEAR",
     "DISTANCE",
     "ELEVATION",
     "FOV",
+    "LENS",
     "LONGEST_SIDE",
     "PICTURE_QUALITY",
     "SHOWN",
@@ -168,3 +170,16 @@ VERTICAL = Option(
 )
 VIEW = (AZIMUTH, ELEVATION, DISTANCE, TARGET, FOV, VERTICAL)
 """The options that place a camera on an orbit, spelt the same for stills, pages and video."""
+CAMERA_PATH = Option(
+    "camera-path",
+    "move the camera along this path: nerfstudio's camera_path.json, SuperSplat's project or "
+    "viewer settings, a track of splat-transform, or a capture",
+    metavar="FILE",
+    shared=True,
+)
+LENS = Option(
+    "lens",
+    "ortho for plans, equirect for panoramas (default: pinhole, or that of the camera path)",
+    choices=("pinhole", "ortho", "fisheye", "equirect"),
+    shared=True,
+)
