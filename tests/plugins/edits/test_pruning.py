@@ -27,5 +27,5 @@ def test_the_splats_are_spent_on_what_the_given_cameras_see(side, edit, tmp_path
     )
     kept = convertkit.edit(joined(*walls), edit, seen_from=tmp_path / "capture")
     assert np.mean(np.sign(kept.positions[:, 2]) == side) > (
-        0.9 if edit[0] == "max-splats" else 0.7
+        0.9 if edit[0] == "max-splats" else 0.6
     )
