@@ -85,7 +85,7 @@ def packed(charts: Charts, texel: float) -> tuple[NDArray[np.float64], int]:
     def boxes(texel: float) -> NDArray[np.int64]:
         return np.asarray(np.ceil(spans / texel + 2 * MARGIN), np.int64)
 
-    wanted = min(math.sqrt(boxes(texel).prod(1).sum() / 2), _USUAL_SIDE)
+    wanted = min(math.sqrt(boxes(texel).prod(1).sum()), _USUAL_SIDE)
     least = 1.5 * (2 * MARGIN + 1) * math.sqrt(len(spans))
     if not (side := next((each for each in _SIDES if each >= max(wanted, least)), 0)):
         raise UnsupportedError("the surface is too ragged for one texture; lower --mesh-triangles")

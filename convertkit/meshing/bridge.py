@@ -3,7 +3,7 @@
 from convertkit.meshing.extraction import extract
 from convertkit.meshing.mesh import Mesh, simplified, smoothed, without_fringe, without_islands
 from convertkit.meshing.painting import Painter
-from convertkit.meshing.pictures import take_pictures
+from convertkit.meshing.pictures import hardened, take_pictures
 from convertkit.meshing.plan import no_surface, plan_for
 from convertkit.meshing.settling import Centres
 from convertkit.model import GaussianCloud
@@ -14,9 +14,11 @@ from convertkit.plugin.surface_options import MESH_TRIANGLES, MESH_VOXEL
 from convertkit.rendering import drawing_seconds
 from convertkit.runtime import task
 
-_USUAL_DRAWS, _USUAL_PIXELS = 150, 300_000
+_USUAL_DRAWS, _USUAL_PIXELS = 250, 300_000
 _SAME_DEPTH = 4
 """In voxels or in σ, whichever is more."""
+_SETTLINGS = 2
+"""One leaves inner corners rounded."""
 _NOTABLE = 0.001
 
 
@@ -25,22 +27,24 @@ def cloud_to_surface(cloud: GaussianCloud, context: Context) -> Surface:
     if not len(cloud := without_invalid(cloud, report)):
         raise no_surface("it has no splats")
     renderer = context.renderer(drawing_seconds(len(cloud), _USUAL_PIXELS, draws=_USUAL_DRAWS))
-    scene = renderer.load(cloud)
-    plan = plan_for(scene, context.options[MESH_VOXEL.name], context.limits, report)
-    pictures = take_pictures(scene, plan)
-    del scene
+    hard = renderer.load(hardened(cloud))
+    plan = plan_for(cloud, hard, context.options[MESH_VOXEL.name], context.limits, report)
+    pictures = take_pictures(renderer.load(cloud), hard, plan)
+    del hard
 
     def checked(mesh: Mesh) -> Mesh:
         if not len(mesh.triangles):
             raise no_surface(f"its views agree on nothing solid, with voxels of {plan.voxel:.3g}")
         return mesh
 
-    fused, centres = checked(extract(pictures, context.limits)), Centres(cloud, plan)
+    centres = Centres(cloud, plan)
+    fused = checked(extract(pictures, centres, context.limits))
     mesh = checked(without_fringe(fused, centres.are_sparse_at(fused.vertices)))
     mesh = without_islands(mesh)
     doubtful = 1 - len(mesh.triangles) / len(fused.triangles)
     del fused
-    mesh = smoothed(centres.settle(smoothed(mesh)))
+    for _ in range(_SETTLINGS):
+        mesh = centres.settle(smoothed(mesh))
     with task("simplifying", 1):
         mesh = checked(simplified(mesh, most))
 
@@ -54,8 +58,7 @@ def cloud_to_surface(cloud: GaussianCloud, context: Context) -> Surface:
         message = f"the surface is too ragged for {most:,} triangles; a larger --mesh-voxel helps"
         report.add("warning", "triangles", message)
     if doubtful > _NOTABLE:
-        message = f"sky, haze and small islands, which were {doubtful:.1%} of the surface"
-        report.add("dropped", "islands", message)
+        report.add("dropped", "islands", "small islands, and what seems to be sky or haze")
     report.details["surface"] = {"voxel": plan.voxel, "views": len(plan.views)}
     middle, tolerance = plan.middle - cloud.origin, _SAME_DEPTH * max(1, plan.sigma / plan.voxel)
     return Surface(

@@ -11,6 +11,7 @@ from convertkit.meshing.fusion import fused
 from convertkit.meshing.mesh import Mesh
 from convertkit.meshing.pictures import Pictures, keys_of, places_of
 from convertkit.meshing.plan import BLOCK, MOST_STEPS
+from convertkit.meshing.settling import Centres
 from convertkit.runtime import thread_map
 
 _BATCH = 32
@@ -26,11 +27,12 @@ class _Piece(NamedTuple):
     """The keys of the blocks into which the surface goes on."""
 
 
-def extract(pictures: Pictures, limits: Limits) -> Mesh:
-    """The mesh where the fused distance is 0, in voxels."""
+def extract(pictures: Pictures, centres: Centres, limits: Limits) -> Mesh:
+    """The mesh where the fused distance is 0, in voxels. Blocks of sky are not even fused."""
 
     def pieces_of(keys: NDArray[np.int64]) -> list[_Piece]:
         blocks = places_of(keys)
+        blocks = blocks[~centres.are_sparse_at((blocks + 0.5) * BLOCK, slack=BLOCK)]
         pieces = map(_piece, blocks, *fused(pictures, blocks))
         return [piece for piece in pieces if piece]
 

@@ -7,13 +7,23 @@ has to be kept once its triangles are out.
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.meshing.pictures import FOCAL, NEAR, PRINCIPAL, REACH, SIZE, START, Pictures, along
+from convertkit.meshing.pictures import (
+    DOUBT,
+    FOCAL,
+    NEAR,
+    PRINCIPAL,
+    REACH,
+    SIZE,
+    START,
+    Pictures,
+    along,
+)
 from convertkit.meshing.plan import BLOCK
 from convertkit.runtime.kernels import kernel, reads, writes
 
 _NODES = BLOCK + 1
-_BAND, _BAND_OF_DEPTH = 4.0, 0.04
-"""The distance is cut off at this many voxels or at this share of the depth, whichever is more.
+_BAND = 4.0
+"""The distance is cut off at this many voxels or at the view's doubt, whichever is more.
 The band must span the amount by which views disagree, or each would leave a layer of its own."""
 _FLATTEST = 0.3
 _LEAST_WEIGHT = 0.05
@@ -26,7 +36,7 @@ def fused(
     """At the corners of each block's voxels: the distance, positive outside, and if it is known."""
     sums = np.zeros((2, len(blocks), _NODES**3), np.float32)
     _add_views(pictures.cameras, pictures.depths, blocks * BLOCK, sums[0], sums[1])
-    totals, weights = sums.reshape(2, -1, _NODES, _NODES, _NODES)
+    totals, weights = sums.reshape(2, len(blocks), _NODES, _NODES, _NODES)
     distances = totals / np.maximum(weights, 1e-20)
     # A distance of 0 would put several vertices in one place.
     distances = np.copysign(np.maximum(np.abs(distances), _LEAST_DISTANCE), distances)
@@ -45,7 +55,7 @@ def _add_views(
         fx, fy = cameras[view, FOCAL], cameras[view, FOCAL + 1]
         cx, cy = cameras[view, PRINCIPAL], cameras[view, PRINCIPAL + 1]
         width, height = cameras[view, SIZE], cameras[view, SIZE + 1]
-        near, reach = cameras[view, NEAR], cameras[view, REACH]
+        near, reach, doubt = cameras[view, NEAR], cameras[view, REACH], cameras[view, DOUBT]
         start, stride = int(cameras[view, START]), int(width)
         for block in range(len(corners)):
             x0, y0, z0 = corners[block, 0], corners[block, 1], corners[block, 2]
@@ -76,7 +86,7 @@ def _add_views(
                     pixel = start + int(v) * stride + int(u)
                     cosine = depths[pixel, 1]
                     distance = (depths[pixel, 0] - depth) * max(cosine, _FLATTEST)
-                    band = max(_BAND, _BAND_OF_DEPTH * depth)
+                    band = max(_BAND, doubt * depth)
                     if distance > -band:
                         # What lies behind a surface is a guess, and any view of it counts more.
                         trust = min(1.0, (distance + band) / (band - 1))

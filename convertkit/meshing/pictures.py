@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from convertkit.meshing.glances import SOLID, unprojected
 from convertkit.meshing.plan import BLOCK, MOST_STEPS, Plan
+from convertkit.model import GaussianCloud
 from convertkit.rendering import Scene, View
 from convertkit.runtime import allocate, thread_map
 from convertkit.runtime.kernels import inline
 
-FOCAL, PRINCIPAL, SIZE, START, NEAR, REACH, EYE = 12, 14, 16, 18, 19, 20, 21
+FOCAL, PRINCIPAL, SIZE, START, NEAR, REACH, DOUBT, EYE = 12, 14, 16, 18, 19, 20, 21, 22
 """Columns of a camera. The first 12 are the rows of the matrix from the grid to its own axes."""
 
 _SEED_STEP = 4
@@ -20,12 +21,16 @@ _STEEPEST = 0.1
 """The least cosine at which a pixel shows a surface, and not a step from one to another."""
 _STEADY_VOXELS = 4
 _EMPTY_TRUST = 0.5
+_HARDENING = 6
+_SMALL = 1.5
+"""Splats of up to this many times the median length are hardened fully; from twice that, not."""
+_FAINTEST = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Pictures:
     cameras: NDArray[np.float64]
-    """(views, 24)"""
+    """(views, 25)"""
     depths: NDArray[np.float32]
     """(pixels, 2): the depth, infinite where nothing is; and the cosine of the angle between the
     ray and the surface's normal, or 0 if the depth is not to be trusted."""
@@ -37,19 +42,33 @@ class Pictures:
     """The share of the covered pixels that lie beyond the reach of their views."""
 
 
-def take_pictures(scene: Scene, plan: Plan) -> Pictures:
+def hardened(cloud: GaussianCloud) -> GaussianCloud:
+    """The cloud to take depth from: firm splats hide what is behind them, and haze stays faint.
+
+    Depth is a mean, so a wall that lets a tenth of the light by would seem to stand a tenth of the
+    way toward whatever is behind it. Large splats stay too, as they would swell into lumps.
+    """
+    alphas, lengths = cloud.alphas, cloud.scales.max(1)
+    small = np.clip(2 - lengths / max(_SMALL * float(np.median(lengths)), 1e-30), 0, 1)
+    gain = 1 + _HARDENING * small * np.minimum(alphas, 1) ** 2
+    return cloud.limited_to_sh_degree(0).replace(alphas=alphas * gain)
+
+
+def take_pictures(scene: Scene, hard: Scene, plan: Plan) -> Pictures:
+    """Colour is that of `scene`, and depth that of its `hardened` form."""
     starts = np.cumsum([0, *(math.prod(view.size) for view in plan.views)])
     depths, colors = allocate((starts[-1], 2)), allocate((starts[-1], 3), np.uint8)
 
     def take(index: int) -> tuple[NDArray[np.int64], int, int]:
         view, pixels = plan.views[index], slice(*starts[index : index + 2])
-        color, coverage, depth = scene.draw(view, depth=True)
+        _, coverage, depth = hard.draw(view, depth=True)
         assert depth is not None
         solid, within = coverage >= SOLID, depth < plan.reaches[index]
         cosines = _cosines(view, depth, plan.voxel * max(view.focal) / plan.depth)
         depths[pixels, 0] = np.where(solid, depth / plan.voxel, np.inf).ravel()
         depths[pixels, 1] = np.where(solid, cosines, _EMPTY_TRUST).ravel()
-        color = color * (255 / np.maximum(coverage, SOLID))[..., None]
+        color, coverage, _ = scene.draw(view)
+        color = color * (255 / np.maximum(coverage, _FAINTEST))[..., None]
         colors[pixels] = np.minimum(color + 0.5, 255).reshape(-1, 3)
         usable = (solid & within & (cosines > 0))[::_SEED_STEP, ::_SEED_STEP]
         rows, columns = (_SEED_STEP * each for each in np.nonzero(usable))
@@ -61,7 +80,7 @@ def take_pictures(scene: Scene, plan: Plan) -> Pictures:
     seeds, covered, far = zip(
         *thread_map(take, range(len(plan.views)), "drawing depth"), strict=True
     )
-    cameras = [_camera(*each, plan) for each in zip(plan.views, starts, plan.reaches, strict=False)]
+    cameras = [_camera(plan, index, start) for index, start in enumerate(starts[:-1])]
     share = sum(far) / max(sum(covered), 1)
     return Pictures(np.array(cameras), depths, colors, np.concatenate(seeds), share)
 
@@ -80,10 +99,11 @@ def _cosines(view: View, depth: NDArray[np.float32], voxel: float) -> NDArray[np
     return np.asarray(steady * (cosines >= _STEEPEST))
 
 
-def _camera(view: View, start: int, reach: float, plan: Plan) -> list[float]:
+def _camera(plan: Plan, index: int, start: int) -> list[float]:
+    view = plan.views[index]
     eye = (view.eye - plan.middle) / plan.voxel
     matrix = np.column_stack([view.rotation, -view.rotation @ eye])
-    span = view.near / plan.voxel, reach / plan.voxel
+    span = view.near / plan.voxel, plan.reaches[index] / plan.voxel, plan.doubts[index]
     return [*matrix.ravel(), *view.focal, *view.principal, *view.size, start, *span, *eye]
 
 

@@ -24,6 +24,9 @@ _MOST_VIEWS, _MOST_PIXELS, _LONGEST_SIDE = 128, 30_000_000, 2048
 _GLANCES = 24
 _REACH = 4
 """What a view shows beyond this many times its typical depth is background, such as the sky."""
+_DOUBT = 0.04
+"""Training places a splat less surely the farther it is from the cameras. That does not hold for
+the views that are added from all round, which stand well back merely to see the whole."""
 _PIXELS_PER_VOXEL = 2
 _USUAL_SQUARES = 300_000
 """By default, the surface has about this many squares of a voxel's size, at most."""
@@ -44,20 +47,24 @@ class Plan:
     views: list[View]
     reaches: list[float]
     """For each view, the depth at which the background begins."""
+    doubts: list[float]
+    """For each view, the share of its depth by which other views may disagree with it."""
 
 
 def no_surface(why: str) -> UnsupportedError:
     return UnsupportedError(f"the scene has no surface: {why}")
 
 
-def plan_for(scene: Scene, voxel: float | None, limits: Limits, report: Report) -> Plan:
-    """`voxel` is the size that the user chose, if any."""
-    survey = Survey(scene.cloud)
+def plan_for(
+    cloud: GaussianCloud, scene: Scene, voxel: float | None, limits: Limits, report: Report
+) -> Plan:
+    """`scene` draws the cloud's depth, and `voxel` is the size that the user chose, if any."""
+    survey = Survey(cloud)
     seen, radius = viewpoints_of(survey, report), survey.framing.radius
     views, depths = list(seen.views[:_MOST_VIEWS]), list(seen.depths[:_MOST_VIEWS])
     typical = float(np.median(depths))
     reaches = [_REACH * max(depth, typical) for depth in depths]
-    sigma = _typical_sigma(scene.cloud)
+    sigma = _typical_sigma(cloud)
     pixel = float(np.median([d / max(view.focal) for view, d in zip(views, depths, strict=True)]))
     if not (area := area_shown(scene, views[:_GLANCES], reaches)):
         raise no_surface("its splats are too faint or too far apart to hide what is behind them")
@@ -81,6 +88,7 @@ def plan_for(scene: Scene, voxel: float | None, limits: Limits, report: Report) 
         depth=typical,
         views=[view.fitted_into((side, side)) for view, side in zip(views, sides, strict=True)],
         reaches=reaches,
+        doubts=[_DOUBT if view in seen.cameras else 0 for view in views],
     )
 
 

@@ -14,15 +14,15 @@ _NEIGHBOURS = 8
 _FAINTEST = 0.1
 _MOST_CENTRES = 4_000_000
 _REACH = 4
-"""In voxels or in σ, whichever is more. A vertex with no splat so near stays where it is."""
+"""In voxels or in σ. A vertex stays put if no splat is that near, nor within the views' doubt."""
 _SPARSE = 0.06
 """The share of the views' depth within which a detailed surface has `_NEIGHBOURS` splats."""
 _SPARSEST = 6
 """A plain surface may have them this many times as far away, if they lie in one plane."""
 _FLAT = 0.15
 """Points lie in a plane if their least spread is at most this share of the next."""
-_SHARE = 0.85
-"""Of the way to the centres, so that the two sides of a thin wall stay apart."""
+_STANDOFF = 0.12
+"""Voxels by which the surface stays off the centres, so that a thin wall's sides stay apart."""
 _SMOOTHINGS = 3
 
 
@@ -37,24 +37,26 @@ class Centres:
         self._tree = KDTree(places, balanced_tree=False)
         # The tree names a neighbour that is missing by the row after the last.
         self._places, self._alphas = np.vstack([places, np.zeros(3)]), np.append(alphas[shown], 0)
-        self._reach = _REACH * max(1, plan.sigma / plan.voxel)
-        self._sparse = max(_SPARSE * plan.depth / plan.voxel, 2 * self._reach)
+        near, depth = _REACH * max(1, plan.sigma / plan.voxel), plan.depth / plan.voxel
+        self._reach = max(near, max(plan.doubts) * depth)
+        self._sparse = max(2 * near, _SPARSE * depth)
 
-    def are_sparse_at(self, vertices: NDArray[np.float64]) -> NDArray[np.bool_]:
+    def are_sparse_at(self, vertices: NDArray[np.float64], slack: float = 0) -> NDArray[np.bool_]:
         """(V,): where depth comes from a few huge splats, as that of a sky or of haze does.
 
         A plain floor has few splats too, but they are in a plane, and those of a sky are scattered.
+        `slack` is how far from each of these points the surface in question may be.
         """
 
         def measure(rows: slice) -> NDArray[np.bool_]:
-            points, bound = vertices[rows], _SPARSEST * self._sparse
+            points, bound = vertices[rows], _SPARSEST * self._sparse + slack
             distances, nearest = self._tree.query(points, _NEIGHBOURS, distance_upper_bound=bound)
-            sparse: NDArray[np.bool_] = distances[:, -1] > self._sparse
+            sparse: NDArray[np.bool_] = distances[:, -1] > self._sparse + slack
             plain = np.flatnonzero(sparse & np.isfinite(distances[:, -1]))
             around = self._places[nearest[plain]]
             around -= (middles := around.mean(1))[:, None]
             least, second, _ = np.linalg.eigvalsh(around.mT @ around / _NEIGHBOURS).T
-            among = np.square(points[plain] - middles).sum(1) < 4 * second
+            among = np.square(points[plain] - middles).sum(1) < 4 * second + slack**2
             sparse[plain] = ~(among & (least < _FLAT**2 * second))
             return sparse
 
@@ -73,9 +75,9 @@ class Centres:
             distances, nearest = self._tree.query(vertices, _NEIGHBOURS, distance_upper_bound=reach)
             weights = self._alphas[nearest] * (1 - np.minimum(distances / reach, 1) ** 2)
             offsets = self._places[nearest] - vertices[:, None]
-            heights = np.einsum("nki,ni->nk", offsets, normals[rows])
-            height = (weights * heights).sum(1) / (weights.sum(1) + _FAINTEST)
-            moves[rows] = _SHARE * height[:, None] * normals[rows]
+            heights = np.einsum("nki,ni->nk", offsets, normals[rows]) + _STANDOFF
+            height = (weights * heights).sum(1) / (weights.sum(1) + _FAINTEST / 2)
+            moves[rows] = height[:, None] * normals[rows]
 
         map_blocks(measure, len(moves), "fitting the surface")
         links = mesh.links()

@@ -13,7 +13,7 @@ from convertkit.meshing.texels import texels_of
 from convertkit.model.surface import Surface
 from convertkit.runtime import blocks
 
-_TEXELS_PER_GRAIN = 2
+_TEXELS_PER_GRAIN = 3
 _TEXELS_AT_A_TIME = 1 << 21
 _QUALITY = 90
 
@@ -31,7 +31,7 @@ class Texture(NamedTuple):
 
 
 def bake_texture(surface: Surface) -> Texture:
-    """The picture is a square, a power of two wide, with about two texels to the `grain`."""
+    """The picture is a square, a power of two wide, with about three texels to the `grain`."""
     area = float(np.linalg.norm(surface.area_vectors(), axis=1).sum())
     texel = (surface.grain or math.sqrt(area / len(surface)) or 1) / _TEXELS_PER_GRAIN
     charts = charts_of(surface)

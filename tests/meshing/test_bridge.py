@@ -51,6 +51,12 @@ def test_closed_shapes_are_watertight_and_face_outward(name, euler, volume):
     assert mesh.volume == pytest.approx(volume, rel=0.03)
 
 
+def test_splats_with_gaps_between_them_still_make_a_closed_surface():
+    surface = surface_of(BALL.replace(scales=[0.027, 0.027, 0.003]), mesh_voxel=0.06)
+    assert as_trimesh(surface).is_watertight
+    np.testing.assert_allclose(np.linalg.norm(surface.vertices, axis=1), 1, atol=0.027)
+
+
 def test_a_thin_wall_has_both_sides_and_no_hole():
     mesh = as_trimesh(made("thin_wall")[1])
     assert mesh.is_watertight and mesh.euler_number == 2
@@ -77,7 +83,7 @@ def test_islands_and_strays_go_and_a_second_object_stays():
 def test_a_floor_of_large_splats_stays_and_a_cloud_of_them_goes():
     floor = wall(1, 1, half=(1.5, 1, 1.5), step=0.3)
     haze = dots(np.random.default_rng(0).normal([0, -2.2, 0], 0.3, (7, 3)), 0.3)
-    mesh = as_trimesh(surface_of(joined(BALL, floor, haze)))
+    mesh = as_trimesh(surface_of(joined(BALL, floor, haze), mesh_voxel=0.07))
     x, y, z = mesh.triangles_center.T
     on_top = (abs(y - 1) < 0.25) & (np.hypot(x, z) > 1) & (mesh.face_normals[:, 1] < 0)
     assert mesh.area_faces[on_top].sum() > 0.8 * (9 - np.pi) and y.min() > -1.1
@@ -95,8 +101,8 @@ def test_the_size_and_the_origin_of_a_scene_do_not_matter_nor_do_threads():
 
 @pytest.mark.parametrize(
     "cloud",
-    [BALL[:0], BALL.replace(alphas=0.01), dots(on_sphere(300), 1e-5, 0.3), dots([[0, 0, 0]], 0.1)],
-    ids=["empty", "faint", "dust", "one splat"],
+    [BALL[:0], BALL.replace(alphas=0.01), dots(on_sphere(300), 0.02, 0.1), dots([[0, 0, 0]], 0.1)],
+    ids=["empty", "faint", "mist", "one splat"],
 )
 def test_a_scene_with_no_surface_is_refused(cloud, tmp_path):
     with pytest.raises(UnsupportedError, match="has no surface"):
