@@ -14,6 +14,7 @@ import pytest
 import convertkit
 from examples.sample_scene import sample_scene
 from tests.reliability.specimens import metashape
+from tests.rendering.films.specimens import saved, settings
 from tests.storage.folders import clip
 from tests.support.cameras import random_cameras
 from tests.support.motion import ply_of, trained_columns
@@ -35,6 +36,9 @@ def furnish(folder):
     """The files that the examples speak of."""
     convertkit.write(scene := sample_scene(4000), folder / "scene.ply")
     convertkit.write(scene[::20], folder / "scans/room/a.ply")
+    for start, name in enumerate(("hall.ply", "statue.spz", "plant.splat")):
+        convertkit.write(scene[start::20], folder / name)
+    saved(settings(duration=0.5, times=(0, 1, 2, 3)), folder / "camera-path.json")
     convertkit.write(clip(3), folder / "frames/%d.splat")
     (folder / "trained.ply").write_bytes(ply_of(trained_columns("spacetime")))
     convertkit.write(random_cameras(2), folder / "capture", "colmap")

@@ -5,16 +5,17 @@ from convertkit.rendering import options as common
 
 IMAGE = Format(
     name="image",
-    summary="A rendered picture: PNG, JPEG or WebP",
+    summary="A rendered picture: PNG, JPEG, WebP or TIFF",
     # So that the frames of a clip all get one framing.
     kind="sequence",
     also_writes=("cloud",),
-    patterns=("*.png", "*.jpg", "*.jpeg", "*.webp"),
+    patterns=("*.png", "*.jpg", "*.jpeg", "*.webp", "*.tif", "*.tiff"),
     holds=common.SHOWN,
     options=(
         Option(
             "size",
-            "in pixels, or 720p, 4k and so on (default: 1920x1080, or each camera's own)",
+            "in pixels, or 720p, 4k and so on "
+            "(default: 1920x1080, or that of the lens, the path or each camera)",
             type=common.parse_size,
             metavar="WxH",
         ),
@@ -36,6 +37,14 @@ IMAGE = Format(
         common.TARGET,
         common.FOV,
         common.VERTICAL,
+        common.LENS,
+        common.CAMERA_PATH,
+        Option(
+            "depth",
+            "write a depth map: 16-bit steps in a PNG, or scene units in a TIFF of floats",
+            type=bool,
+            default=False,
+        ),
         Option(
             "plans",
             "show the top, front and side on one sheet, with axes in scene units, to choose a crop",
@@ -49,7 +58,7 @@ IMAGE = Format(
         Option(
             "type",
             "the kind of file (default: by the output's name, else png)",
-            choices=("png", "jpeg", "webp"),
+            choices=("png", "jpeg", "webp", "tiff"),
         ),
         Option(
             "quality",

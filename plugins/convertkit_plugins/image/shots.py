@@ -1,7 +1,7 @@
 """Which pictures the options ask for."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,8 +12,16 @@ from convertkit.model import up_axis
 from convertkit.plugin import Context
 from convertkit.rendering import Framing, Orbit, View
 from convertkit.rendering import options as common
+from convertkit.rendering.films import (
+    Film,
+    Lens,
+    picture_size,
+    plan_settings,
+    plan_view,
+    through_lens,
+)
 
-_DEFAULT_SIZE, _PLANS_SIZE = (1920, 1080), (1920, 720)
+_PLANS_SIZE = (1920, 720)
 _ORBIT = (common.AZIMUTH, common.ELEVATION, common.DISTANCE)
 _AIM = (common.TARGET, common.FOV)
 
@@ -28,6 +36,8 @@ class Shot:
 
 def plan_shots(frames: CloudSequence, framing: Framing, context: Context) -> list[Shot]:
     _refuse_clashes(context)
+    if film := Film.of(context):
+        return _path_shots(film, frames, context)
     if context.options["cameras"] is None:
         views = [("", _chosen_view(frames, framing, context))]
     else:
@@ -50,7 +60,13 @@ def _refuse_clashes(context: Context) -> None:
     aim = [each.shared_as or each.name for each in _AIM if options.given(each.name)]
     eye = ["image-eye"] if options["eye"] else []
     cameras = ["image-cameras"] if options["cameras"] else []
-    rivals = {"plans": orbit + aim + eye + cameras, "cameras": orbit + aim + eye, "eye": orbit}
+    path = ["camera-path"] if options.given("camera-path") else []
+    lens = ["lens"] if options.given("lens") else []
+    rivals = {
+        "plans": orbit + aim + eye + cameras + path + lens,
+        "cameras": orbit + aim + eye + path,
+        "eye": orbit + path,
+    }
     for name, others in rivals.items():
         if options[name] and others:
             raise UsageError(f"--image-{name} and --{others[0]} both set the view; give one")
@@ -60,21 +76,40 @@ def _chosen_view(frames: CloudSequence, framing: Framing, context: Context) -> V
     options = context.options
     if options["plans"]:
         return framing.view(options["size"] or _PLANS_SIZE)
-    size, eye = options["size"] or _DEFAULT_SIZE, options["eye"]
+    lens: Lens = options["lens"] or "pinhole"
+    size, eye = picture_size(lens, options["size"]), options["eye"]
+    if eye is None and lens == "ortho":
+        upright = Orbit.of(frames, size, options, enter=False).framing
+        settings = plan_settings(upright, size, options, frames.space.place)
+        _report_camera(settings, frames, framing, context)
+        return plan_view(settings, size, framing.near)
     if eye is None:
         orbit = Orbit.of(frames, size, options, context.report)
-        view, start = orbit.view(), orbit.start
-        distance = float(np.linalg.norm(view.eye - start["target"]))
-        _report_camera({**start, "distance": distance}, frames, framing, context)
-        return view
-    target, fov = options["target"] or framing.center, options["fov"]
-    if np.array_equal(eye, target):
-        raise UsageError("--image-eye is the point that it looks at; give another --look-at")
-    vertical = options.get("vertical")
-    settings = {"image-eye": eye, "target": target, "fov": fov, "vertical": vertical}
+        view, up = orbit.view(), orbit.framing.up
+        distance = float(np.linalg.norm(view.eye - orbit.start["target"]))
+        settings = {**orbit.start, "distance": distance}
+    else:
+        target, vertical = options["target"] or framing.center, options["vertical"]
+        if not (distance := float(np.linalg.norm(np.subtract(eye, target)))):
+            raise UsageError("--image-eye is the point that it looks at; give another --look-at")
+        fov = common.FOV.default if lens == "equirect" else options["fov"]
+        settings = {"image-eye": eye, "target": target, "fov": fov, "vertical": vertical}
+        up = vertical or framing.up
+        view = View.looking_at(eye, target, up=up, size=size, fov=fov, near=framing.near)
+    if lens == "equirect" or (lens == "fisheye" and not options.given("fov")):
+        settings["fov"] = None
     _report_camera(settings, frames, framing, context)
-    up = vertical or framing.up
-    return View.looking_at(eye, target, up=up, size=size, fov=fov, near=framing.near)
+    return through_lens(view, lens, distance=distance, fov=settings["fov"], up=up)
+
+
+def _path_shots(film: Film, frames: CloudSequence, context: Context) -> list[Shot]:
+    """One for each of the path's own frames."""
+    size = picture_size(film.lens, context.options["size"], film.path.size)
+    moments = ((frame, frame / film.path.fps) for frame in range(film.path.frames))
+    return [
+        Shot(frame, view, f"frame_{number:04}")
+        for number, (frame, view) in enumerate(film.shots(frames, size, moments, context))
+    ]
 
 
 def _report_camera(
@@ -88,6 +123,8 @@ def _report_camera(
         for name, value in settings.items()
         if value is not None
     ]
+    if lens := context.options["lens"]:
+        flags.append(f"--lens {lens}")
     text = " ".join([*flags, f"--up {up_axis(frames)}"])
     context.report.add("info", "view", f"seen from {text}")
     context.report.details["image"] = {"view": text}
@@ -99,9 +136,12 @@ def _camera_views(framing: Framing, context: Context) -> list[tuple[str, View]]:
     if not isinstance(cameras, CameraSet) or not len(cameras.images):
         raise UnsupportedError("holds no posed cameras to render from", source.name)
     names, views = cameras.images.names, []
+    lens: Lens = context.options["lens"] or "pinhole"
     for index in _chosen_images(names, context.options["camera"], source.name):
         view, camera = View.of_image(cameras, index, framing.near), cameras.camera_of(index)
-        if context.options["size"]:
+        if lens in ("fisheye", "equirect"):
+            view = replace(view, size=picture_size(lens, context.options["size"]))
+        elif context.options["size"]:
             view = view.fitted_into(context.options["size"])
         if max(view.size) > common.LONGEST_SIDE:
             raise UnsupportedError(
@@ -109,9 +149,11 @@ def _camera_views(framing: Framing, context: Context) -> list[tuple[str, View]]:
                 f"have {common.LONGEST_SIDE:,}; add --image-size",
                 source.name,
             )
-        if camera.distortion or camera.is_fisheye:
+        if lens == "pinhole" and (camera.distortion or camera.is_fisheye):
             message = "pinhole views of cameras whose lenses distort, so unlike their photos"
             context.report.add("warning", "distortion", message, 1)
+        distance = max(float(np.linalg.norm(view.eye - framing.center)), framing.near)
+        view = through_lens(view, lens, distance=distance, fov=None)
         views.append((_without_suffix(names[index]), view))
     return views
 

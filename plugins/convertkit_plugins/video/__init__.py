@@ -1,4 +1,4 @@
-"""A video of the camera orbiting a scene."""
+"""A film of a scene, from a camera that orbits it or follows a path."""
 
 import re
 
@@ -26,36 +26,40 @@ def _parse_bitrate(text: str) -> int:
     return bits
 
 
-def _parse_background(text: str) -> common.Color:
-    if (color := common.parse_color(text))[3] < 1:
-        raise ValueError("video has no transparency; choose a solid colour")
-    return color
-
-
 VIDEO = Format(
     name="video",
-    summary="A rendered orbit, as MP4 or MOV",
+    summary="A rendered orbit or camera path: MP4, MOV, WebM, GIF or animated WebP",
     kind="sequence",
     also_writes=("cloud",),
-    patterns=("*.mp4", "*.mov"),
+    patterns=("*.mp4", "*.mov", "*.webm", "*.gif", "*.anim.webp"),
     holds=common.SHOWN,
     options=(
         Option(
             "size",
-            "in pixels, or 480p, 720p, 1080p, 1440p, 4k or 8k (default: 1920x1080)",
+            "in pixels, or 480p, 720p, 1080p, 1440p, 4k or 8k (default: 1920x1080, or that of the "
+            "lens or the path; GIF and WebP are 640 wide)",
             type=_parse_size,
             metavar="WxH",
         ),
         Option(
             "duration",
-            "in seconds (default: 6; for a sequence, the nearest whole number of plays)",
+            "in seconds (default: the path's own; else 6, or for a sequence the nearest whole "
+            "number of plays)",
             type=common.parse_positive,
             maximum=86_400,
             metavar="X",
         ),
-        Option("fps", "frames a second", type=float, default=30, minimum=1, maximum=240),
         Option(
-            "codec", "how to compress (default: h264, or hevc above 4K)", choices=("h264", "hevc")
+            "fps",
+            "frames a second (default: 30, or the path's own)",
+            type=float,
+            minimum=1,
+            maximum=240,
+        ),
+        Option(
+            "codec",
+            "how to compress MP4 and MOV (default: h264, or hevc above 4K)",
+            choices=("h264", "hevc"),
         ),
         Option(
             "bitrate",
@@ -83,8 +87,13 @@ VIDEO = Format(
         common.TARGET,
         common.FOV,
         common.VERTICAL,
+        common.LENS,
+        common.CAMERA_PATH,
         Option(
-            "background", "a CSS colour (default: black)", type=_parse_background, metavar="COLOR"
+            "background",
+            "a CSS colour, or for WebM, GIF and WebP transparent (default: black)",
+            type=common.parse_color,
+            metavar="COLOR",
         ),
     ),
     extra="video",
