@@ -67,6 +67,7 @@ __all__ = [
     "UnsupportedError",
     "UsageError",
     "Viewing",
+    "__version__",
     "batch",
     "check",
     "compare",

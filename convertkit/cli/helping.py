@@ -12,7 +12,7 @@ from convertkit.plugin import Format, Option
 from convertkit.plugin.placement import SPACE_OPTIONS
 from convertkit.plugin.registry import Registry
 from convertkit.plugin.seen_from import SEEN_FROM
-from convertkit.rendering.options import VIEW
+from convertkit.rendering.options import CAMERA_PATH, LENS, VIEW
 
 _WIDTH, _FLAG_WIDTH = 96, 26
 _EXAMPLES = """\
@@ -44,7 +44,7 @@ _SHARED_TOPICS = {
     "view": (
         "Where the camera stands, in pictures, video and pages. "
         "For the command of that name, see `convertkit view --help`.",
-        (*VIEW, SEEN_FROM),
+        (*VIEW, CAMERA_PATH, LENS, SEEN_FROM),
     ),
     "place": ("Which way is up, and where on the Earth a scene lies.", SPACE_OPTIONS),
 }

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from convertkit.errors import ConvertkitError, UnsupportedError
-from convertkit.model import CameraSet, Model
+from convertkit.maths.earth import axis_vector
+from convertkit.model import CameraSet, Model, up_axis
 from convertkit.model.cameras.poses import poses_of
 from convertkit.model.kinds import behaviour_of
 from convertkit.model.stations import Lead, Poses, Stations, Training
@@ -39,7 +40,7 @@ def with_cameras(model: Model, source: Source | None, scope: Scope) -> Model:
     options = scope.settings.of_shared([SEEN_FROM])
     training = _training_of(model)
     if options.given(SEEN_FROM.name):
-        given = cache(lambda: [_poses(options[SEEN_FROM.name], scope, training)])
+        given = cache(lambda: [_given(options[SEEN_FROM.name], model, scope, training)])
         lead = Lead(_Loader(given), given=True)
     elif training:
         lead = Lead(_Loader(partial(_around, training, scope)))
@@ -87,6 +88,15 @@ def _around(training: Training, scope: Scope) -> Iterator[Poses]:
                 capture = folder.child(name)
                 if capture.exists() and not (name == "sparse" and capture.child("0").is_folder):
                     yield _poses(capture, scope, training)
+
+
+def _given(location: Location, model: Model, scope: Scope, training: Training | None) -> Poses:
+    # A plain conversion does not load the renderer's modules.
+    from convertkit.rendering.films import read_path
+
+    if path := read_path(scope.open(location), scope.limits):
+        return path.poses(axis_vector(up_axis(model)))
+    return _poses(location, scope, training)
 
 
 def _poses(location: Location, scope: Scope, training: Training | None = None) -> Poses:
