@@ -7,6 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 import convertkit
+from tests.meshing.shapes import sphere
 from tests.plugins.html.scenes import room
 from tests.reliability.specimens import SPECIMENS
 from tests.storage.folders import clip
@@ -66,6 +67,7 @@ JOBS = {
         "voxel_carve": "1.6,0.2",
     },
     "room.ply out/a.voxel.json --voxel-size 0.25 --voxel-external-fill 0.3": {"seed_pos": "99,0,0"},
+    "ball.ply out/a.stl": {"mesh_triangles": 500, "mesh_voxel": 0.2},
     "scene.ply out/a.glb": {"gltf_turn": "x", "gltf_compression": "spz"},
     "scene.glb out/a.ply": {"gltf_scales": "log"},
     "scene.ply out/a.usda": {
@@ -159,6 +161,7 @@ def furnish(folder):
     convertkit.write(scene[:2], folder / "dot.ply")
     convertkit.write(scene[1:3], folder / "other-dot.ply")
     convertkit.write(room(), folder / "room.ply")
+    convertkit.write(sphere().cloud, folder / "ball.ply")
     convertkit.write(clip(3), folder / "clip/%d.ply")
     (folder / "trained.ply").write_bytes(ply_of(trained_columns("spacetime")))
     save_capture(small_capture(), folder / "capture")

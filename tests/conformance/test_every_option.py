@@ -28,7 +28,7 @@ class Refused(str):
 
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
-    for extra in ("pycolmap", "cv2", "av", "pyproj", "pxr"):
+    for extra in ("pycolmap", "cv2", "av", "pyproj", "pxr", "skimage"):
         pytest.importorskip(extra)
     furnish(folder := tmp_path_factory.mktemp("inputs"))
     return folder
