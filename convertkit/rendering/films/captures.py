@@ -16,7 +16,7 @@ _FPS = 30
 _SHORTEST_SECONDS = 2
 _STEADYING_SECONDS = 0.4
 """The σ of the smoothing. It takes out a hand's shake, and shrinks a circle by about 2%."""
-_WIDEST = 100.0
+_WIDEST, _LONGER_SIDE = 100.0, 1920
 
 
 def of_capture(capture: CameraSet, name: str) -> CameraPath:
@@ -34,13 +34,14 @@ def of_capture(capture: CameraSet, name: str) -> CameraPath:
     columns = [
         _steadied(np.interp(moments, times, column)) for column in (*eyes[order].T, *turns.T)
     ]
-    fov = np.median([_fov_of(capture.camera_of(index)) for index in order])
+    camera = capture.camera_of(order[len(order) // 2])
     return CameraPath(
         name=name,
         frames=frames,
         fps=_FPS,
-        at=curves.through_frames(np.column_stack([*columns, np.full(frames, fov)])),
+        at=curves.through_frames(np.column_stack([*columns, np.full(frames, _fov_of(camera))])),
         fov_spans_longer_side=True,
+        size=_size_of(camera),
         vertical=vertical_of_cameras(axes[order].transpose(0, 2, 1)),
     )
 
@@ -66,6 +67,14 @@ def _steadied(values: Array) -> Array:
     weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
     padded = np.pad(values, reach, "reflect", reflect_type="odd")
     return np.convolve(padded, weights / weights.sum(), "valid")
+
+
+def _size_of(camera: Camera) -> tuple[int, int] | None:
+    """The photos' shape, since a wider film would show what they never saw."""
+    if "fx" not in camera.terms or min(camera.width, camera.height) < 1:
+        return None
+    factor = _LONGER_SIDE / max(camera.width, camera.height)
+    return max(1, round(camera.width * factor)), max(1, round(camera.height * factor))
 
 
 def _fov_of(camera: Camera) -> float:

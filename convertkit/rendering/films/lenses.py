@@ -86,20 +86,18 @@ def plan_settings(
     usual = {"azimuth": azimuth, "elevation": elevation, "distance": distance, "fov": 90}
     settings = usual | given | {"target": target, "vertical": up}
     if "fov" not in given:
-        axes = np.array([plan_view(settings, size, 0, turn).rotation[:2] for turn in turns])
+        axes = np.array([plan_view(settings, size, turn).rotation[:2] for turn in turns])
         reach = np.abs(axes @ (framing.outline - target).T).max((0, 2)) + framing.margin
         half = max(reach[0] * size[1] / size[0], reach[1]) / _FILL
         settings["fov"] = math.degrees(2 * math.atan(half / settings["distance"]))
     return settings
 
 
-def plan_view(
-    settings: dict[str, Any], size: tuple[int, int], near: float, turn: float = 0
-) -> View:
+def plan_view(settings: dict[str, Any], size: tuple[int, int], turn: float = 0) -> View:
     """The ortho view for `plan_settings`, after `turn` more degrees of azimuth."""
     up, azimuth, elevation = settings["vertical"], settings["azimuth"] + turn, settings["elevation"]
     eye = settings["target"] + settings["distance"] * direction(up, azimuth, elevation)
-    top = direction(up, azimuth, elevation + 90)
+    top, near = direction(up, azimuth, elevation + 90), 1e-6 * settings["distance"]
     return View.looking_at(
         eye, settings["target"], up=top, size=size, fov=settings["fov"], near=near, lens="ortho"
     )

@@ -54,6 +54,12 @@ class Film:
             context.report.add("warning", "camera_path", f"the path's film lacks {path.left_out}")
         return cls(path, lens)
 
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """The path's own size, unless that was meant for a lens of another shape."""
+        is_flat = self.lens == "ortho" and self.path.lens == "pinhole"
+        return self.path.size if is_flat or self.lens == self.path.lens else None
+
     def shots(
         self,
         scene: CloudSequence,

@@ -23,7 +23,7 @@ def depth_step(
     """
     step: float = 0.001 / (meters_per_unit or 1)
     farthest = max(float(np.linalg.norm(view.eye - framing.center)) for view in views)
-    step *= 10 ** max(0, math.ceil(math.log10((farthest + framing.radius) / step / _MOST_STEPS)))
+    step *= 10.0 ** max(0, math.ceil(math.log10((farthest + framing.radius) / step / _MOST_STEPS)))
     report.add("info", "depth", f"a pixel's value times {step:.9g} is its depth in scene units")
     report.details.setdefault("image", {})["depth_step"] = step
     return step

@@ -82,7 +82,7 @@ def _chosen_view(frames: CloudSequence, framing: Framing, context: Context) -> V
         upright = Orbit.of(frames, size, options, enter=False).framing
         settings = plan_settings(upright, size, options, frames.space.place)
         _report_camera(settings, frames, framing, context)
-        return plan_view(settings, size, framing.near)
+        return plan_view(settings, size)
     if eye is None:
         orbit = Orbit.of(frames, size, options, context.report)
         view, up = orbit.view(), orbit.framing.up
@@ -104,7 +104,7 @@ def _chosen_view(frames: CloudSequence, framing: Framing, context: Context) -> V
 
 def _path_shots(film: Film, frames: CloudSequence, context: Context) -> list[Shot]:
     """One for each of the path's own frames."""
-    size = picture_size(film.lens, context.options["size"], film.path.size)
+    size = picture_size(film.lens, context.options["size"], film.size)
     moments = ((frame, frame / film.path.fps) for frame in range(film.path.frames))
     return [
         Shot(frame, view, f"frame_{number:04}")

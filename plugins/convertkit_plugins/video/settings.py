@@ -36,7 +36,7 @@ class Settings:
         container = suffix if suffix in ("mov", *_FIXED_CODECS) else "mp4"
         is_picture = container in _ANIMATED_PICTURES
         lens = film.lens if film else options["lens"] or "pinhole"
-        size = picture_size(lens, options["size"], film.path.size if film else None)
+        size = picture_size(lens, options["size"], film.size if film else None)
         if not options["size"]:
             factor = min(1, _ANIMATION_SIDE / max(size)) if is_picture else 1
             # Colour is kept for blocks of 2×2 pixels.

@@ -51,7 +51,7 @@ def _orbit_views(
         sweep = 360 * (1 if revolutions is None else revolutions)
         turns = np.linspace(0, min(max(sweep, -360), 360), 73).tolist()
         plan = plan_settings(framing, size, options, None, elevation=ELEVATION.default, turns=turns)
-        return (plan_view(plan, size, framing.near, sweep * time) for time in times)
+        return (plan_view(plan, size, sweep * time) for time in times)
     fov = options["fov"] if options.given("fov") else None
     views = orbit.film(times, revolutions)
     return (through_lens(view, lens, distance=1, fov=fov, up=framing.up) for view in views)

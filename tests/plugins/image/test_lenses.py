@@ -9,6 +9,7 @@ from convertkit.model import Place
 from tests.plugins.image.test_writer import centroids, dots
 from tests.rendering.films.specimens import nerfstudio, saved
 from tests.storage.folders import contents
+from tests.support.cameras import random_cameras
 from tests.support.clouds import random_cloud
 
 POINTS = np.array([[1.0, 0, 0.5], [-1, 0.5, 0], [0, -1, -0.5]])
@@ -92,6 +93,22 @@ def test_a_plan_lies_on_the_map_with_north_up(place, tmp_path):
     side = {"lens": "ortho", "elevation": 0, "image_size": "8x8"}
     convertkit.write(scene, tmp_path / "plan.png", force=True, **side)
     assert [each.name for each in tmp_path.iterdir()] == ["plan.png"]
+
+
+def test_a_plan_is_cut_at_its_camera(tmp_path):
+    scene = dots([[0, -1.05, 0], [1, -0.95, 0], [0, 0, 1]])
+    aim = {"look_at": "0,0,0", "distance": 1, "image_size": "64x64"}
+    convertkit.write(scene, tmp_path / "a.png", lens="ortho", **aim)
+    assert (pixels(tmp_path / "a.png").max((0, 1)) > 50).tolist() == [False, True, True]
+
+
+def test_a_capture_is_a_path_and_its_cameras_take_any_lens(tmp_path):
+    convertkit.write(random_cameras(2), capture := tmp_path / "capture", "colmap")
+    small = {"lens": "equirect", "image_size": "8x4"}
+    convertkit.write(dots(POINTS), tmp_path / "each/%d.jpg", image_cameras=capture, **small)
+    convertkit.write(dots(POINTS), tmp_path / "along/%d.jpg", camera_path=capture, **small)
+    assert len(contents(tmp_path / "each")) == 2
+    assert len(contents(tmp_path / "along")) >= 60
 
 
 @pytest.mark.parametrize(

@@ -116,6 +116,8 @@ def test_a_shaky_capture_becomes_a_steady_path_in_the_order_of_its_numbers():
         translations=-np.einsum("nij,nj->ni", turns, eyes)[order],
     )
     path = of_capture(capture.replace(images=images), "ring")
+    photo = capture.camera_of(list(order).index(30))
+    assert path.size[0] / path.size[1] == pytest.approx(photo.width / photo.height, rel=0.01)
     stances = [path.at(frame) for frame in range(path.frames)]
     track, ahead = np.array([each.eye for each in stances]), [each.ahead for each in stances]
     assert np.allclose(track[[0, -1]], eyes[[0, -1]])
