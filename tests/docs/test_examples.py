@@ -53,7 +53,7 @@ def furnish(folder):
     "page", [p for p in PAGES if examples(p) and p.parent != ROOT], ids=name_of
 )
 def test_the_examples_run(page, tmp_path):
-    for extra in ("pycolmap", "cv2", "av"):
+    for extra in ("pycolmap", "cv2", "av", "pyproj"):
         pytest.importorskip(extra)
     if not shutil.which("bash"):
         pytest.skip("needs bash")
