@@ -21,8 +21,10 @@ from convertkit_plugins.collision.voxels import (
     keys_of,
 )
 
-MOST_FACES = 1 << 25
+MOST_FACES = 1 << 24
 """Of voxels, before they are merged."""
+MOST_RECTANGLES = 1 << 21
+"""After merging. That is over four million triangles, more than a physics engine can use."""
 _AROUND = np.indices((2, 2, 2)).reshape(3, -1).T
 
 
@@ -59,6 +61,9 @@ def surface_of(solid: Voxels, grid: Grid, *, smooth: bool) -> Mesh:
             for axis, sign in sides
         ]
     )
+    if len(rectangles) > MOST_RECTANGLES:
+        why = f"the mesh would have over {2 * len(rectangles):,} triangles"
+        raise grid.too_fine(why, 2 * (len(rectangles) / MOST_RECTANGLES) ** 0.5)
     keys, corners = np.unique(rectangles, return_inverse=True)
     vertices = cells_of(keys).astype(np.float64)
     if smooth:
@@ -94,7 +99,7 @@ def _rectangles(exposed: Voxels, axis: int, sign: int, smoothed: Voxels | None) 
 
 def _line_keys(cells: Ints, axis: int) -> Ints:
     """Keys that are consecutive along `axis`."""
-    return keys_of(np.roll(cells, 1 - axis, -1))
+    return np.asarray(cells @ np.roll(STEPS, axis - 1))
 
 
 def _chains(keys: Ints, axis: int, may_join: NDArray[np.bool_], kinds: Ints) -> tuple[Ints, Ints]:

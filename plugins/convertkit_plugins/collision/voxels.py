@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -115,14 +116,24 @@ class Voxels:
         return Voxels(self.starts[runs], self.ends[runs])
 
     def __or__(self, other: Voxels) -> Voxels:
-        return _covered_by([self, other], 1)
+        return self._with(other, lambda a, b: _covered_by([a, b], 1))
 
     def __and__(self, other: Voxels) -> Voxels:
-        return _covered_by([self, other], 2)
+        return self._with(other, lambda a, b: _covered_by([a, b], 2))
 
     def __sub__(self, other: Voxels) -> Voxels:
-        most = np.iinfo(np.int64)
-        return self & Voxels(np.append(most.min, other.ends), np.append(other.starts, most.max))
+        def without(a: Voxels, b: Voxels) -> Voxels:
+            most = np.iinfo(np.int64)
+            gaps = Voxels(np.append(most.min, b.ends), np.append(b.starts, most.max))
+            return _covered_by([a, gaps], 2)
+
+        return self._with(other, without)
+
+    def _with(self, other: Voxels, combine: Callable[[Voxels, Voxels], Voxels]) -> Voxels:
+        def work(slab: tuple[int, int]) -> Voxels:
+            return combine(self._between(*slab), other._between(*slab))
+
+        return Voxels.joined(thread_map(work, max(self, other, key=len)._slabs()))
 
     @property
     def count(self) -> int:
@@ -191,15 +202,17 @@ class Voxels:
 
         A range starts at a `multiple`, and `change` also sees `halo` voxels on each side of it.
         """
+
+        def work(slab: tuple[int, int]) -> Voxels:
+            changed = change(self._between(slab[0] - halo, slab[1] + halo))
+            return changed._between(*slab) if halo else changed
+
+        return Voxels.joined(thread_map(work, self._slabs(multiple)))
+
+    def _slabs(self, multiple: int = 1) -> list[tuple[int, int]]:
+        """Ranges of x that share out the runs. No voxel is ever near the last x."""
         cuts = np.unique((self.starts[_SLAB_RUNS::_SLAB_RUNS] >> 2 * BITS) // multiple) * multiple
-        edges = [-halo, *cuts.tolist(), _LAST - halo]
-
-        def work(slab: int) -> Voxels:
-            low, high = edges[slab : slab + 2]
-            changed = change(self._between(low - halo, high + halo))
-            return changed._between(low, high) if halo else changed
-
-        return Voxels.joined(thread_map(work, range(len(edges) - 1)))
+        return list(pairwise([0, *cuts.tolist(), _LAST - BLOCK]))
 
     def _between(self, low_x: int, high_x: int) -> Voxels:
         return self[slice(*self.starts.searchsorted([low_x * STEPS[0], high_x * STEPS[0]]))]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import convertkit
+from convertkit_plugins.collision import meshing
 from tests.plugins.collision import oracle
 from tests.support.outside import ROOT
 from tests.support.rooms import panel
@@ -55,6 +56,13 @@ def test_a_flat_slab_takes_the_same_few_triangles_at_any_size(tmp_path, shape):
         convertkit.write(panel((0, side), 0, (0, side)), path, collision_mesh=shape)
         counts.add(len(oracle.read_mesh(path)[1]))
     assert len(counts) == 1 and counts.pop() < 300
+
+
+@pytest.mark.parametrize("limit", ["MOST_FACES", "MOST_RECTANGLES"])
+def test_too_large_a_mesh_is_refused(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(meshing, limit, 100)
+    with pytest.raises(convertkit.UnsupportedError, match="try --voxel-size"):
+        convertkit.write(CLUTTER, tmp_path / "a.collision.glb")
 
 
 def test_the_khronos_validator_has_no_complaint(node_modules, tmp_path):

@@ -49,11 +49,12 @@ def test_the_bytes_worked_out_in_the_spec(tmp_path):
         ("--voxel-floor-fill 0.3", "682ebd53ba1f478d"),
     ],
 )
-def test_the_tree_is_splat_transforms_byte_for_byte(cli, tmp_path, flags, digest):
+def test_the_tree_is_splat_transforms_byte_for_byte(cli, tmp_path, monkeypatch, flags, digest):
     """The digests are of what 3.13.1 wrote with these flags, on Mesa's lavapipe.
 
     It is not run here, since it takes half a minute and needs a newer Mesa than Debian 12 has.
     """
+    monkeypatch.setattr(voxels, "_SLAB_RUNS", 8000)
     convertkit.write(two_rooms(), source := tmp_path / "a.ply")
     assert cli(source, *flags.split(), tmp_path / "a.voxel.json").status == 0
     assert hashlib.sha256((tmp_path / "a.voxel.bin").read_bytes()).hexdigest()[:16] == digest
