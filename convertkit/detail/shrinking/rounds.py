@@ -11,7 +11,7 @@ from convertkit.detail.shrinking.studio import Studio
 from convertkit.model import GaussianCloud
 
 _KEPT_EACH_ROUND = 0.62
-_ROUND_STEPS, _POLISHING_STEPS = 120, 1200
+_ROUND_STEPS, _POLISHING_STEPS = 120, 1400
 _LEAST_POLISH = 0.3
 _GENTLE_ROUNDS = 1.5
 """The first rounds take mostly splats that hardly show, and so leave little to mend."""

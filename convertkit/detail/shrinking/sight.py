@@ -18,8 +18,6 @@ BLUR = 0.3
 """The variance that a viewer adds to every splat, in square pixels."""
 _COVERAGE = 0.4
 """How bright a hole counts as, so that it is an error even where the scene is black."""
-_UNSEEN = 0.01
-"""A splat that no view shows counts as this share of a typical one of its size that they do."""
 _LEAST_CONTRAST = 0.002
 _TYPICAL_CONTRAST = 0.1
 _TILT = 0.05
@@ -57,8 +55,11 @@ class Sight(NamedTuple):
     """(N, 3): the mean direction in which it is looked at. The more they differ, the shorter."""
 
     @classmethod
-    def of(cls, scene: Scene, views: Sequence[View]) -> "Sight":
-        """A view with less than a viewer's blur stands for one with that many more pixels."""
+    def of(cls, scene: Scene, views: Sequence[View], unseen: float = 0.01) -> "Sight":
+        """A view with less than a viewer's blur stands for one with that many more pixels.
+
+        A splat that no view shows counts as the share `unseen` of a typical one of its size.
+        """
         cloud = scene.cloud
         positions, count = np.ascontiguousarray(packed(cloud.positions).T), len(cloud)
         color, shown, removal, sharpness = np.zeros((4, count))
@@ -80,7 +81,7 @@ class Sight(NamedTuple):
         exposed = cloud.alphas**2 * areas(blurred_variances(cloud, pixel))
         exposed = np.minimum(exposed, 10 * np.percentile(exposed, 95))
         floor = (
-            _UNSEEN * exposed * (np.median((color / (exposed + _TINY))[seen]) if seen.any() else 1)
+            unseen * exposed * (np.median((color / (exposed + _TINY))[seen]) if seen.any() else 1)
         )
         color += floor + 1e-9
         removal += _TYPICAL_CONTRAST * floor + _LEAST_CONTRAST * color

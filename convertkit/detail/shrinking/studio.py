@@ -34,6 +34,8 @@ _CHECKS = 6
 _FEWEST_LOOKS, _MOST_LOOKS = 48, 128
 _LOOKING_STEP = 0.1
 """Splats are weighed from this far off the cameras, since people see past the photos' edges."""
+_UNSEEN, _UNSEEN_IF_INFERRED = 0.01, 0.03
+"""As for `Sight.of`. Inferred cameras miss more of what people will look at."""
 _PIXELS_PER_SPLAT, _FEWEST_PIXELS, _MOST_PIXELS = 1 / 3, 128**2, 160_000
 _STEPS_FROM_REAL, _STEPS_FROM_GUESSED = (0.02, 0.02, 0.02, 0.05, 0.15), (0.1, 0.1, 0.2)
 """How far pictures are taken from the cameras, in turn, as shares of their depth.
@@ -85,6 +87,7 @@ class Studio:
         looks = min(max(len(viewpoints.views), _FEWEST_LOOKS), _MOST_LOOKS, count)
         wider = viewpoints.nearby(looks, _LOOKING_STEP, seed=100)
         self._looks = [view.sampled(_pixels(len(cloud))) for view in wider]
+        self._unseen = _UNSEEN_IF_INFERRED if viewpoints.basis == "inferred" else _UNSEEN
         self._sights: list[tuple[GaussianCloud, Sight]] = []
         self._steps_taken, self.meter = 0, Meter()
 
@@ -99,7 +102,7 @@ class Studio:
         for known, sight in self._sights:
             if known is cloud:
                 return sight
-        sight = Sight.of(self.renderer.load(cloud), self._looks)
+        sight = Sight.of(self.renderer.load(cloud), self._looks, self._unseen)
         self._sights = [*self._sights[-1:], (cloud, sight)]
         self.meter.add(self.work(len(cloud), looks=1))
         return sight

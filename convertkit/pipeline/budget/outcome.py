@@ -30,7 +30,7 @@ def report_outcome(
     whole, own_degree = _count_and_degree(scene, scope)
     count, degree = _count_and_degree(found.candidate.scene, scope)
     report.add("dropped", "splats", f"splats {fate} to meet the target", whole - count)
-    if count == whole and not found.flags and found.candidate.scene is not scene:
+    if (count, degree) == (whole, own_degree) and found.candidate.scene is not scene:
         report.add("changed", "splats", "splats refitted to meet the target", count)
     if held_degree < own_degree:
         why = f"stops at degree {held_degree}" if held_degree else "holds none"

@@ -44,7 +44,7 @@ def meet_goal(model: Model, request: Request, destination: Destination, write: W
         renderer = scope.devices.renderer(Studio.seconds(len(frames[0]), effort))
         bench = Bench(Reference(frames, viewpoints, renderer), write, scope)
 
-    thinner: Thinner = Dropping(scene)
+    thinner: Thinner = Dropping(scene, frames[0].sh_degree)
     found = None
     if refits:
         thinner = Merging(Studio(frames[0], viewpoints, renderer, effort), degree)

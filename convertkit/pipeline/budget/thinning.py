@@ -46,15 +46,15 @@ class Dropping:
 
     fate, can_refit = "left out", False
 
-    def __init__(self, scene: Model) -> None:
-        self._scene = scene
+    def __init__(self, scene: Model, own_degree: int) -> None:
+        self._scene, self._own_degree = scene, own_degree
 
     def thin(self, to: Thinning) -> Model:
         assert isinstance(self._scene, CloudSequence)
         return most_prominent(self._scene, lambda _count: to.count)
 
     def with_sh(self, scene: Model, degree: int, refitted: bool) -> Model:
-        return limit_sh(scene, degree, Report())
+        return scene if degree >= self._own_degree else limit_sh(scene, degree, Report())
 
 
 class Merging:

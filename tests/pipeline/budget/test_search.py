@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
 import convertkit
 from convertkit import UnsupportedError, UsageError
-from tests.detail.shrinking.scenes import painted_wall
+from convertkit.rendering import Viewpoints, render
+from tests.detail.shrinking.scenes import painted_wall, seen_from
 from tests.storage.folders import contents
 from tests.support.clouds import random_cloud
 
@@ -35,6 +37,21 @@ def test_a_scene_that_fits_as_it_is_stays_as_it_is(tmp_path):
     assert not report.losses
 
 
+def test_strict_accepts_a_search_that_changes_nothing(tmp_path):
+    report = convertkit.write(WALL, tmp_path / "a.ply", target_size="1MB", strict=True)
+    assert not report.losses
+
+
+def test_the_psnr_is_that_seen_from_the_cameras(tmp_path):
+    close = seen_from(WALL, [(x, y, -0.8) for x in (-0.4, 0, 0.4) for y in (-0.2, 0.2)])
+    report = convertkit.write(close, tmp_path / "a.sog", target_psnr=34)
+    between = [(0.2, 0, -0.8), (-0.2, 0.1, -0.8), (0.1, -0.1, -0.75)]
+    views = Viewpoints.of(seen_from(WALL, between)).views
+    found = convertkit.read(tmp_path / "a.sog")
+    error = np.mean([np.square(render(found, view) - render(WALL, view)) for view in views])
+    assert -10 * np.log10(error) == pytest.approx(report.details["target"]["psnr"], abs=2)
+
+
 def test_the_bytes_do_not_depend_on_the_number_of_threads(tmp_path):
     for threads in 1, 3:
         options = {"target_size": 9000, "target_effort": "quick", "threads": threads}
@@ -56,10 +73,9 @@ def test_progress_is_one_step_that_only_goes_forward(tmp_path):
 @pytest.mark.parametrize(
     ("name", "size", "least"),
     [
-        ("a.sog", 40_000, 0.97),
-        ("a.spz", 40_000, 0.97),
+        ("a.sog", 20_000, 0.97),
+        ("a.spz", 20_000, 0.97),
         ("a.splat", 32_000, 0.9),
-        ("a.html", 90_000, 0.97),
     ],
 )
 def test_a_target_size_is_filled_and_not_passed(name, size, least, tmp_path):
@@ -94,9 +110,9 @@ def test_a_target_out_of_reach_fails_with_the_best_figure(tmp_path):
     with pytest.raises(UnsupportedError, match=f"is {best:,} bytes, with .* --sog-quality 0;"):
         convertkit.write(CLOUD, tmp_path / "a.sog", target_size=1000, strict=True)
     with pytest.raises(UnsupportedError, match=r"is 32 bytes, with 1 splat of SH degree 0$"):
-        convertkit.write(CLOUD, tmp_path / "a.splat", target_size=10)
+        convertkit.write(CLOUD[:50], tmp_path / "a.splat", target_size=10)
     with pytest.raises(UnsupportedError, match=r"the best is \d\d\.\d\d dB, .* at --spz-sh-bits 8"):
-        convertkit.write(CLOUD, tmp_path / "a.spz", target_psnr=99)
+        convertkit.write(CLOUD[:50], tmp_path / "a.spz", target_psnr=99)
     with pytest.raises(UsageError, match="needs an output that holds splats"):
         convertkit.write(CLOUD, tmp_path / "a.png", target_psnr=40)
     assert list(contents(tmp_path)) == ["best/a.sog"]

@@ -3,13 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit import GaussianCloud
+from convertkit import GaussianCloud, Report
 from convertkit.codecs.codebook import fit_codebook
 from convertkit.detail.shrinking import Cones, Sight, Studio, folded, round_together
 from convertkit.maths import alpha_to_logit
 from convertkit.plugin import Context
 from convertkit.rendering import Tie
-from convertkit.report import Report
 from convertkit_plugins.sog import MOST_ENTRIES, ordering
 from convertkit_plugins.sog.axes import sort_axes
 from convertkit_plugins.sog.fitted.palette import Palette, choose_palette
@@ -30,6 +29,8 @@ _COARSEST = np.repeat([1024, 42, 1.5, 0.6, 64], [3, 3, 3, 3, 1])
 _STEPS = {"sh_rest": 200, "positions": 80, "rotations": 80, "log_scales": 60, "opacity_logits": 40}
 """Of the refit that follows the rounding of each field."""
 _BOLDNESS = 0.55
+_PALETTE_LEEWAY = 1.5
+"""The palette may add more than the noise, since the refits mend much of its error."""
 _THINNEST = 0.1
 """In pixels."""
 _SAMPLE = 1 << 15
@@ -43,7 +44,7 @@ def round_scene(
     if cloud.sh_degree:
         cones = Cones.of(sight.bearings, cloud.sh_degree)
         most = context.options["palette"] or MOST_ENTRIES[version]
-        palette = choose_palette(cloud.sh_rest, sight.tint, cones, noise, most)
+        palette = choose_palette(cloud.sh_rest, sight.tint, cones, _PALETTE_LEEWAY * noise, most)
         cloud = _with_palette(cloud, palette, sight, noise, studio)
 
     cloud, frozen = _with_sorted_axes(cloud), ["sh_rest"]
