@@ -42,7 +42,8 @@ def run(request: Request, inputs: Inputs, scope: Scope) -> Report:
 
         # Apply the edits that are for all the inputs.
         model = apply_steps(model, request.steps, wanted, scope)
-        if not all(each.format.is_picture for each in destinations):  # A picture has no place.
+        # Of pictures, only plans and panoramas have a place.
+        if scope.settings.has("lens") or not all(each.format.is_picture for each in destinations):
             model = at_given_place(model, scope.space_context())
         if request.sh_degree is not None:
             model = limit_sh(model, request.sh_degree, report)

@@ -10,6 +10,7 @@ import convertkit
 from tests.meshing.shapes import sphere
 from tests.plugins.html.scenes import room
 from tests.reliability.specimens import SPECIMENS
+from tests.rendering.films.specimens import frame_list, saved
 from tests.storage.folders import clip
 from tests.support.clouds import random_cloud
 from tests.support.motion import ply_of, trained_columns
@@ -113,6 +114,12 @@ JOBS = {
         "image_quality": 10,
         **_VIEW,
     },
+    "scene.ply out/%d.png --image-size 24x12": {
+        "image_depth": True,
+        "lens": "equirect",
+        "camera_path": "path.json",
+    },
+    "scene.ply out/a.png --image-size 24x12 --lens ortho": {"place": "13,52,40"},
     "scene.ply out/a.png --image-size 300x100": {"image_plans": True},
     f"scene.ply out/%d.png {_SMALL_PICTURE}": {"image_cameras": "capture"},
     f"scene.ply out/%d.png {_SMALL_PICTURE} --image-cameras capture": {"image_camera": "1"},
@@ -127,6 +134,8 @@ JOBS = {
         "video_revolutions": 0.1,
         "video_ease": 1,
         "video_background": "red",
+        "lens": "fisheye",
+        "camera_path": "path.json",
         **_VIEW,
     },
     "capture out/ --to colmap": {
@@ -164,6 +173,7 @@ def furnish(folder):
     convertkit.write(sphere().cloud, folder / "ball.ply")
     convertkit.write(clip(3), folder / "clip/%d.ply")
     (folder / "trained.ply").write_bytes(ply_of(trained_columns("spacetime")))
+    saved(frame_list(), folder / "path.json")
     save_capture(small_capture(), folder / "capture")
     shutil.move(
         save_capture(small_capture(), folder / "x", waves=3) / "images", folder / "other-photos"
