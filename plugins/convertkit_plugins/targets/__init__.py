@@ -22,6 +22,11 @@ _PLAYCANVAS: Formats = {"ply": {}, "compressed-ply": {}, "sog": {"version": 2}}
 _IMPORTED: Formats = {"spz": {"version": 3, "axes": "unchanged"}, "splat": {}}
 _TILE: Formats = {"gltf": {"compression": "spz"}}
 _GLTF: Formats = {"gltf": {"turn": "z", "compression": "none"}}
+# Blender takes every SPZ to have y up, as SPZ's standard says, and turns it to its own z.
+_Y_UP_SPZ = {"version": 3, "axes": "rub"}
+_THREE = "decoded by the loaders of three.js r188; not drawn"
+_BLENDER = "follows from the source of Blender 5.3's importers; not run"
+_REALITYKIT = "follows from Apple's manual, in which the app parses the PLY itself; not run"
 _ENGINE = "drawn by PlayCanvas 2.24.3"
 _CESIUM = "drawn by CesiumJS 1.148.0"
 _UNRUN = "follows from its source; not run"
@@ -46,6 +51,10 @@ def convertkit_presets() -> list[Preset]:
             for target in ("playcanvas", "supersplat")
         ),
         *_target("spark", "drawn by Spark 2.4.0", 3, _PLAYCANVAS | _IMPORTED),
+        *_target("spark", "streamed and drawn by Spark 2.4.0", 3, {"rad": {}}),
+        *_target("threejs", _THREE, 3, {"ply": {}} | _IMPORTED | _GLTF),
+        *_target("blender", _BLENDER, 4, {"ply": {}, "spz": _Y_UP_SPZ, "usd": {"up-axis": "z"}}),
+        *_target("realitykit", _REALITYKIT, 3, {"ply": {}}),
         *_target("babylon", "drawn by Babylon.js 9.28.0", 3, _PLAYCANVAS | _IMPORTED | _GLTF),
         *_target("cesium", _CESIUM, 3, _TILE),
         Preset(target="cesium", format="3d-tiles", sh_degree=3, basis=_CESIUM, default=True),

@@ -13,12 +13,12 @@ PRESETS = [(target, name) for target, each in installed().presets.items() for na
 def test_every_preset_writes_a_sound_file(target, format, tmp_path):
     record = installed().formats[format]
     if record.extra:
-        pytest.importorskip("pycolmap")
+        pytest.importorskip("pxr" if format == "usd" else "pycolmap")
     path = tmp_path / (record.patterns or ["*"])[0].replace("*", "a")
     model = random_cameras() if record.kind == "cameras" else random_cloud(20, 4)
     convertkit.write(model, path, format, preset=target)
     assert [fault for fault in convertkit.check(path) if fault.severity == "error"] == []
-    assert convertkit.info(path).get("sh_degree", 0) <= 3
+    assert convertkit.info(path).get("sh_degree", 0) <= (4 if target == "blender" else 3)
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,13 @@ def test_what_a_preset_chooses(target, name, facts, tmp_path):
     report = convertkit.write(random_cloud(20, 1), tmp_path / name, preset=target)
     assert facts.items() <= convertkit.info(tmp_path / name).items()
     assert ("sh" in notes(report, "dropped")) == (facts.get("sh_degree") == 0)
+
+
+def test_a_trained_scene_stands_upright_in_blender(tmp_path):
+    cloud = random_cloud(20, 0)
+    convertkit.write(cloud, tmp_path / "a.spz", preset="blender")
+    heights = convertkit.read(tmp_path / "a.spz").positions[:, 1]  # Blender makes these its z.
+    assert heights == pytest.approx(-cloud.positions[:, 1], abs=1e-3)
 
 
 def test_the_users_own_option_wins(tmp_path):
