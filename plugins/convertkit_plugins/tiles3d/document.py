@@ -14,12 +14,12 @@ from convertkit.codecs.typed_json import checked
 from convertkit.plugin import Context, Source
 from convertkit_plugins.tiles3d import INDEX_NAME, schema
 from convertkit_plugins.tiles3d.frames import Matrix, z_up_from
+from convertkit_plugins.tiles3d.implicit import ImplicitTiles
 from convertkit_plugins.tiles3d.uris import Uri
 
 Record = TypeVar("Record")
 
-# External tilesets that name one another several times can describe billions of tiles.
-_MOST_TILES = 1_000_000
+_EXTENSIONS = {schema.GLTF_CONTENT, schema.IMPLICIT_TILING}
 _OTHER_CONTENT = ("b3dm", "i3dm", "pnts", "cmpt")
 """The suffixes of meshes and points, which are also the first bytes of their files."""
 
@@ -61,6 +61,7 @@ class Document:
         self._context, self._limits = context, context.limits
         self._external: dict[tuple[Uri, bool], Node | None] = {}
         self._is_tileset = cache(self._names_a_tileset)
+        self._implicit = ImplicitTiles(self.file, self._limits)
         self.tileset = self._parse(self._index, "")
         self.ours = _ours(self.tileset.asset.extras, schema.OurAsset, "asset")
         self.root = self._node(self.tileset.root, self.tileset, Uri(), "root", False, 1)
@@ -103,7 +104,7 @@ class Document:
         tileset = checked(file.json(self._limits), schema.Tileset, path)
         if not tileset.asset.version.startswith(("0.", "1.")):
             raise InputError(f"3D Tiles {tileset.asset.version!r:.20} is not read; 1.0 and 1.1 are")
-        if unknown := set(tileset.extensions_required) - {schema.GLTF_CONTENT}:
+        if unknown := set(tileset.extensions_required) - _EXTENSIONS:
             raise InputError(f"requires the extension {min(unknown)!r:.80}, which is not read")
         if tileset.asset.gltf_up_axis not in ("X", "Y", "Z"):
             raise InputError("asset.gltfUpAxis must be X, Y or Z")
@@ -119,8 +120,7 @@ class Document:
         depth: int,
     ) -> Node:
         self._limits.check("nesting", depth)
-        if entry.implicit_tiling is not None:
-            raise InputError(f"{where} uses implicit tiling, which is not read")
+        entry = self._implicit.spelt_out(entry, base, where)
         if entry.refine is not None:
             if entry.refine.upper() not in ("ADD", "REPLACE"):
                 raise InputError(f"{where}.refine is {entry.refine!r:.40}, not ADD or REPLACE")
@@ -141,8 +141,8 @@ class Document:
         node.tile_count += len(node.files) + sum(child.tile_count for child in node.children)
         node.height += max((child.height for child in node.children), default=0)
         self._limits.check("nesting", node.height)
-        if node.tile_count > _MOST_TILES:
-            raise LimitError(f"the tileset has over {_MOST_TILES:,} tiles and contents")
+        if node.tile_count > schema.MOST_TILES:
+            raise LimitError(f"the tileset has over {schema.MOST_TILES:,} tiles and contents")
         return node
 
     def _external_root(self, uri: Uri, is_additive: bool, depth: int) -> Node:

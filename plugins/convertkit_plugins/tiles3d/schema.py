@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 GLTF_CONTENT = "3DTILES_content_gltf"
+IMPLICIT_TILING = "3DTILES_implicit_tiling"
+"""The extension that gave 3D Tiles 1.0 what 1.1 has as `implicitTiling`."""
 SPLAT_EXTENSIONS = ["KHR_gaussian_splatting", "KHR_gaussian_splatting_compression_spz_2"]
 """CesiumJS draws a tileset as splats only if its `GLTF_CONTENT` requires both of these."""
 OUR_KEY = "convertkit"
@@ -18,6 +20,9 @@ ERROR_PER_DETAIL = 4.0
 CesiumJS refines a tile when its `geometricError` covers 16 pixels, a default that suits textured
 meshes. A coarse splat is a flat blob, and looks blurred once it covers about 4.
 """
+
+MOST_TILES = 1_000_000
+"""A few bytes of implicit tiling, or external tilesets that repeat, can describe billions."""
 
 Number = Annotated[float, Meta(ge=-1e30, le=1e30)]
 Error = Annotated[float, Meta(ge=0, le=1.7e308)]
@@ -48,6 +53,29 @@ class Tile(Record, kw_only=True):
     children: list[Tile] = []
     implicit_tiling: Any = None
     extensions: dict[str, Any] = {}
+
+
+class Subtrees(Record, kw_only=True):
+    uri: str
+
+
+class ImplicitTiling(Record, kw_only=True):
+    subdivision_scheme: Literal["QUADTREE", "OCTREE"]
+    subtree_levels: Annotated[int, Meta(ge=1)]
+    available_levels: Annotated[int, Meta(ge=1, le=62)] | None = None
+    """At most so many that a tile's coordinates fit into 64 bits."""
+    maximum_level: Annotated[int, Meta(ge=0, le=61)] | None = None
+    """What early versions of the extension had instead."""
+    subtrees: Subtrees
+
+    @property
+    def levels(self) -> int | None:
+        return self.available_levels if self.maximum_level is None else self.maximum_level + 1
+
+    @property
+    def axes(self) -> int:
+        """How many axes each level halves."""
+        return 3 if self.subdivision_scheme == "OCTREE" else 2
 
 
 class Asset(Record, kw_only=True):

@@ -78,7 +78,7 @@ def test_a_tileset_in_earth_centred_coordinates_is_read_upright(volume, tmp_path
         ({"content": {"uri": "tileset.json"}}, "contains itself"),
         ({"content": {"uri": "0.b3dm"}}, "not a tileset of splats"),
         ({"content": {"uri": "a.glb", "extras": {"convertkit": {"count": 9}}}}, "tileset says 9"),
-        ({"implicitTiling": {}}, "implicit tiling"),
+        ({"implicitTiling": {}}, "root.implicitTiling.*subdivisionScheme"),
         ({"transform": [1] * 16}, "root.transform"),
         ({"children": [{"geometricError": 0}]}, r"root.children\[0\].*boundingVolume"),
     ],
