@@ -1,9 +1,12 @@
 """Our page in a browser, and the CPU's picture to hold it against."""
 
+import base64
+import io
 import math
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
+from PIL import Image
 
 from convertkit.rendering import Framing, View, render
 from convertkit.rendering.options import AXES, BLACK
@@ -20,6 +23,12 @@ PAIRS = [("webgl2", "phone"), ("webgpu", "desktop")]
 OTHER_PAIRS = [("webgpu", "phone"), ("webgl2", "desktop")]
 """Back ends with devices. Opening a page is most of a test's cost, so few tests take all four."""
 CANVAS_ALONE = "body > :not(#surface) { opacity: 0 !important }"
+STILL_BAR = """{
+const sheet = new CSSStyleSheet();
+sheet.replaceSync("progress:indeterminate { display: none }");
+document.adoptedStyleSheets = [sheet];
+}"""
+"""The bar's animation would have the whole window drawn in software, 60 times a second."""
 SHORT_PAUSES = """
 const later = setTimeout;
 window.setTimeout = (action, ms) => later(action, ms >= 1000 ? 100 : ms);
@@ -49,6 +58,7 @@ class ViewerTab(Tab):
         page.set_default_timeout(120_000)  # Software rendering on a busy machine is slow.
         self.session = page.context.new_cdp_session(page)
         self.session.send("Page.enable")
+        page.add_init_script(STILL_BAR)
 
     def open(self, address, size, before):
         """Go to a URL or a path. The script `before` runs ahead of the page's own."""
@@ -77,7 +87,11 @@ class ViewerTab(Tab):
     def picture(self):
         """float (H, W, 3): the finished picture, without the text and controls over it."""
         self.wait_until_drawn()
-        return self.screenshot(style=CANVAS_ALONE)
+        # Playwright's own screenshot takes several times the work.
+        self.page.evaluate("(rule) => document.styleSheets[0].insertRule(rule)", CANVAS_ALONE)
+        shot = self.session.send("Page.captureScreenshot", {"optimizeForSpeed": True})["data"]
+        self.page.evaluate("document.styleSheets[0].deleteRule(0)")
+        return np.asarray(Image.open(io.BytesIO(base64.b64decode(shot))).convert("RGB")) / 255
 
     def wait_until_drawn(self):
         self.wait_until("window.view?.ariaBusy === 'false'")

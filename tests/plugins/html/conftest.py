@@ -1,3 +1,4 @@
+import shutil
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 
@@ -6,7 +7,7 @@ import pytest
 import convertkit
 from tests.plugins.html.browser import DEVICES, SIDE, ViewerTab
 from tests.plugins.html.scenes import SMALL, site
-from tests.support.browser import WITHOUT_WEBGPU, chromium
+from tests.support.browser import FLAGS, WITHOUT_WEBGPU, chromium
 
 
 @pytest.fixture(scope="package")
@@ -15,15 +16,22 @@ def lend_tab():
     idle = defaultdict(list)
 
     @contextmanager
-    def lend(**device):
-        spare = idle[tuple(sorted(device.items()))]
-        tab = spare.pop() if spare else ViewerTab(browser.new_context(**device).new_page())
+    def lend(backend, **device):
+        spare = idle[backend, *sorted(device.items())]
+        tab = (
+            spare.pop() if spare else ViewerTab(browsers[backend].new_context(**device).new_page())
+        )
         yield tab
         tab.clear()
         spare.append(tab)
 
+    # Only WebGPU needs the window to be composed on the emulated GPU, which is slow.
+    flags = (*FLAGS, "--disable-gpu-compositing")
     with chromium() as browser:
-        yield lend
+        program = shutil.which("chromium")
+        with browser.browser_type.launch(executable_path=program, args=flags) as lighter:
+            browsers = {"webgpu": browser, "webgl2": lighter}
+            yield lend
 
 
 @pytest.fixture
@@ -37,7 +45,7 @@ def browse(lend_tab):
                 options.pop("size", (SIDE, SIDE)),
                 options.pop("reduced_motion", "reduce"),
             )
-            tab = stack.enter_context(lend_tab(**options))
+            tab = stack.enter_context(lend_tab(backend, **options))
             tab.page.emulate_media(reduced_motion=motion)
             tab.open(address, size, before + (WITHOUT_WEBGPU if backend == "webgl2" else ""))
             return tab

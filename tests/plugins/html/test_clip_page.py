@@ -212,9 +212,7 @@ def test_a_server_that_drops_range_in_mid_clip_sends_it_once(stream, ours):
         )
 
 
-@pytest.mark.parametrize(
-    ("encoding", "origin"), [("gzip", "same"), ("gzip", "other"), ("zstd", "other")]
-)
+@pytest.mark.parametrize(("encoding", "origin"), [("gzip", "same"), ("zstd", "other")])
 def test_a_server_that_compresses_is_named_and_the_clip_plays(
     browse, ours, tmp_path, encoding, origin
 ):

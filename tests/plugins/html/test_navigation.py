@@ -12,6 +12,7 @@ import convertkit
 from convertkit.rendering import Framing
 from convertkit.rendering.options import AXES
 from tests.plugins.html.browser import (
+    CANVAS_ALONE,
     DEVICES,
     OTHER_PAIRS,
     assert_shows,
@@ -96,7 +97,9 @@ def test_fingers_orbit_pinch_pan_and_reach_the_reset(browse, small_page):
 
 def test_a_dense_screen_gets_a_pixel_for_each_of_its_own(browse, small_page):
     tab = browse(small_page, size=(80, 160), device_scale_factor=2, is_mobile=True)
-    assert_shows(tab, SMALL, first_view(SMALL, size=(160, 320)))
+    tab.wait_until_drawn()
+    picture = tab.screenshot(style=CANVAS_ALONE)  # in the screen's own pixels
+    assert psnr(picture, SMALL, first_view(SMALL, size=(160, 320))) > 40
 
 
 def test_walking_stays_level_and_flying_follows_the_view(browse, small_page):

@@ -7,7 +7,10 @@ import pytest
 
 import convertkit
 from convertkit import GaussianCloud
+from convertkit.rendering.films.reading import read_path
+from convertkit.storage.local import LocalSource
 from tests.plugins.html.browser import FRAMES_BY_HAND, OTHER_PAIRS, PAIRS, assert_shows, pixel_of
+from tests.plugins.html.scenes import SMALL
 
 BEADS = np.array([[-1.5, 0.4, 0.3], [1.5, 1.4, -0.5], [0.2, -0.8, 1.0]])
 SCENE = GaussianCloud.from_physical(
@@ -116,6 +119,10 @@ def test_viewpoints_play_as_the_path_that_is_saved(browse, small_page, backend, 
     if not loops:  # An open path sets off towards its second viewpoint, with no swerve.
         step, chord = (_on_curve(track, end)[:3] - _on_curve(track, 1)[:3] for end in (2, 61))
         assert step @ chord > 0.99 * np.linalg.norm(step) * np.linalg.norm(chord)
+
+    # The film of the saved path passes through the picture that the page shows at a viewpoint.
+    path = read_path(LocalSource(download.value.path()), convertkit.Limits())
+    assert_shows(tab, SMALL, path.view(60 if loops else 61, tab.size, (0, -1, 0), 0.2))
 
     tab.page.evaluate(FRAMES_BY_HAND + "0")
     tab.press("#play-path")

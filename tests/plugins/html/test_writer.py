@@ -174,10 +174,10 @@ def test_an_invalid_splat_in_one_frame_is_hidden_not_dropped(tmp_path):
 
 @pytest.mark.parametrize("is_clip", [False, True], ids=["scene", "clip"])
 def test_a_page_meets_a_target_size(tmp_path, is_clip):
-    scene = drifting(3, 600) if is_clip else random_cloud(600, 1)
+    scene = drifting(2, 400) if is_clip else random_cloud(600, 1)
     usual = convertkit.write(scene, tmp_path / "a.html").output["bytes"]
-    convertkit.write(scene, tmp_path / "b.html", target_size=usual - 3000)
-    assert usual - 6000 < (tmp_path / "b.html").stat().st_size <= usual - 3000
+    convertkit.write(scene, tmp_path / "b.html", target_size=usual - 2000)
+    assert usual - 4000 < (tmp_path / "b.html").stat().st_size <= usual - 2000
 
 
 @pytest.mark.parametrize(

@@ -88,17 +88,28 @@ function linkedView() {
 }
 
 let pendingUpdate = 0;
+/** The fragment that the page last wrote or followed. */
+let known = location.hash;
 
 /** Put the view into the address once it has been still for a moment. */
 function updateAddress() {
   clearTimeout(pendingUpdate);
-  pendingUpdate = setTimeout(() => history.replaceState(null, "", viewLink()), QUIET_MS);
+  pendingUpdate = setTimeout(() => {
+    // The user has just entered another address, whose event is still to come.
+    if (location.hash !== known) return;
+    history.replaceState(null, "", viewLink());
+    known = location.hash;
+  }, QUIET_MS);
 }
 
 /** Open the view in the address, now and whenever the user changes the address. */
 export function followAddress() {
-  startFrom(linkedView());
-  addEventListener("hashchange", () => startFrom(linkedView()));
+  const follow = () => {
+    known = location.hash;
+    startFrom(linkedView());
+  };
+  follow();
+  addEventListener("hashchange", follow);
   // A window that only changes its size keeps a plain address, whose view fits any window.
   let touched = false;
   for (const type of ["pointerdown", "keydown", "wheel"]) {
