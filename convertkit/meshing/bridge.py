@@ -54,9 +54,6 @@ def cloud_to_surface(cloud: GaussianCloud, context: Context) -> Surface:
     if pictures.background > _NOTABLE:
         message = f"the far background, which fills {pictures.background:.1%} of the views"
         report.add("dropped", "background", message)
-    if len(mesh.triangles) > most:
-        message = f"the surface is too ragged for {most:,} triangles; a larger --mesh-voxel helps"
-        report.add("warning", "triangles", message)
     if doubtful > _NOTABLE:
         report.add("dropped", "islands", "small islands, and what seems to be sky or haze")
     report.details["surface"] = {"voxel": plan.voxel, "views": len(plan.views)}

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 _ISLAND_TRIANGLES, _ISLAND_SHARE = 1000, 0.02
 """An island has fewer triangles than this, and less than this share of the largest piece's."""
 _TAUBIN_STEPS = (0.6, -0.63) * 6
-_HASTE = (5, 7, 9, 12)
+_HASTE = (5, 7, 9)
 """How fast the simplifier raises the error that it allows. It gives up after 100 rounds."""
 
 
@@ -50,7 +50,7 @@ def without_fringe(mesh: Mesh, doubtful: NDArray[np.bool_]) -> Mesh:
     patches = connected_components(links[chosen][:, chosen], directed=False)[1]
     fringe = np.zeros_like(doubtful)
     fringe[chosen] = np.isin(patches, patches[on_edge]) | ~np.isin(patches, patches[attached])
-    return mesh.keeping(~fringe[mesh.triangles].any(1))
+    return mesh.keeping(np.flatnonzero(~fringe[mesh.triangles].any(1)))
 
 
 def smoothed(mesh: Mesh) -> Mesh:
@@ -64,14 +64,27 @@ def smoothed(mesh: Mesh) -> Mesh:
 
 
 def simplified(mesh: Mesh, most: int) -> Mesh:
-    """By collapsing edges, to at most `most` triangles if that can be done."""
+    """To at most `most` triangles, by collapsing edges."""
     for haste in _HASTE:
         if len(mesh.triangles) <= most:
             return mesh
         mesh = _without_fins(
             Mesh(*fast_simplification.simplify(*mesh, target_count=most, agg=haste))
         )
-    return mesh
+    # Holes and ragged borders stop the collapses. Merging vertices closes them.
+    coarse, cell = mesh, 1.0
+    while len(coarse.triangles) > most:
+        coarse, cell = _clustered(mesh, cell), 1.1 * cell
+    return coarse
+
+
+def _clustered(mesh: Mesh, cell: float) -> Mesh:
+    """With one vertex in place of all those in each cell of a grid."""
+    cells = np.unique(mesh.vertices // cell, axis=0, return_inverse=True)[1].ravel()
+    sums = np.column_stack([np.bincount(cells, axis) for axis in mesh.vertices.T])
+    merged = Mesh(sums / np.bincount(cells)[:, None], cells[mesh.triangles].astype(np.int32))
+    corners, firsts = np.unique(np.sort(merged.triangles, 1), axis=0, return_index=True)
+    return merged.keeping(firsts[np.diff(corners).all(1)])
 
 
 def _without_fins(mesh: Mesh) -> Mesh:

@@ -68,8 +68,8 @@ def take_pictures(scene: Scene, hard: Scene, plan: Plan) -> Pictures:
         depths[pixels, 0] = np.where(solid, depth / plan.voxel, np.inf).ravel()
         depths[pixels, 1] = np.where(solid, cosines, _EMPTY_TRUST).ravel()
         color, coverage, _ = scene.draw(view)
-        color = color * (255 / np.maximum(coverage, _FAINTEST))[..., None]
-        colors[pixels] = np.minimum(color + 0.5, 255).reshape(-1, 3)
+        levels = color * (255 / np.maximum(coverage, _FAINTEST))[..., None]
+        colors[pixels] = np.minimum(levels + 0.5, 255).reshape(-1, 3)
         usable = (solid & within & (cosines > 0))[::_SEED_STEP, ::_SEED_STEP]
         rows, columns = (_SEED_STEP * each for each in np.nonzero(usable))
         places = (unprojected(view, rows, columns, depth[rows, columns]) - plan.middle) / plan.voxel

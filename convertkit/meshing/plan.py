@@ -30,6 +30,8 @@ the views that are added from all round, which stand well back merely to see the
 _PIXELS_PER_VOXEL = 2
 _USUAL_SQUARES = 300_000
 """By default, the surface has about this many squares of a voxel's size, at most."""
+_VOXELS_PER_SQUARE = 4 * BLOCK
+"""Blocks lie about four deep over a rough surface."""
 _FEWEST_STEPS = 24
 """By default, the subject's radius is at least this many voxels."""
 _SAMPLE = 20_000
@@ -95,7 +97,7 @@ def plan_for(
 def _check(voxel: float, area: float, radius: float, limits: Limits) -> None:
     if voxel > radius:
         raise UsageError(f"--mesh-voxel {voxel:g} is larger than the scene's radius, {radius:.3g}")
-    least = max(math.sqrt(area * BLOCK / limits.voxels), radius / MOST_STEPS)
+    least = max(math.sqrt(area * _VOXELS_PER_SQUARE / limits.voxels), radius / MOST_STEPS)
     if voxel < least:
         raise LimitError(
             f"--mesh-voxel {voxel:g} would pass the limit of {limits.voxels:,} voxels; "

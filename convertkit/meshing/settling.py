@@ -32,7 +32,7 @@ class Centres:
     def __init__(self, cloud: GaussianCloud, plan: Plan) -> None:
         cloud = cloud[:: len(cloud) // _MOST_CENTRES + 1]
         alphas = cloud.alphas
-        shown = alphas >= _FAINTEST * min(np.median(alphas) * 2, 1)
+        shown = alphas >= _FAINTEST * min(2 * float(np.median(alphas)), 1)
         places = (cloud.positions[shown] + (cloud.origin - plan.middle)) / plan.voxel
         self._tree = KDTree(places, balanced_tree=False)
         # The tree names a neighbour that is missing by the row after the last.

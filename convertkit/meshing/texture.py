@@ -38,7 +38,7 @@ def bake_texture(surface: Surface) -> Texture:
     corners, side = packed(charts, texel)
     owners, shares, hidden = texels_of(corners, side)
     if hidden.any():  # A chart that winds like a spiral stair covers itself.
-        charts = charts.setting_apart(hidden)
+        charts = charts.setting_apart(hidden > 0)
         corners, side = packed(charts, texel)
         owners, shares, _ = texels_of(corners, side)
 

@@ -15,7 +15,7 @@ from tests.meshing.shapes import color_at
 pytest.importorskip("skimage")
 
 from convertkit.meshing import bake_texture, sample_points
-from convertkit.meshing.mesh import Mesh, without_fringe
+from convertkit.meshing.mesh import Mesh, simplified, without_fringe
 
 
 def sheet(vertices):
@@ -60,6 +60,14 @@ def test_doubtful_parts_go_from_an_open_edge_but_leave_no_hole():
     mesh = sheet(np.dstack([x, y, 0 * x]))
     trimmed = without_fringe(mesh, ((x > 6) | ((x == 3) & (y == 3))).ravel())
     assert trimmed.vertices.max(0).tolist() == [6, 8, 0] and len(trimmed.triangles) == 2 * 6 * 8
+
+
+def test_the_count_is_met_even_where_no_edge_can_collapse(monkeypatch):
+    monkeypatch.setattr("fast_simplification.simplify", lambda *mesh, **_: mesh)
+    x, y = np.meshgrid(np.arange(60.0), np.arange(60.0))
+    mesh = simplified(sheet(np.dstack([x, y, 0 * x])), 100)
+    assert 50 < len(mesh.triangles) <= 100
+    assert np.ptp(mesh.vertices[:, :2], axis=0).min() > 45
 
 
 def test_a_mirrored_surface_keeps_its_outside_and_its_paint():

@@ -86,9 +86,8 @@ def bridge(model: Model, kinds: tuple[Kind, ...], scope: Scope, *, pictured: boo
         notes = Report()
         # The model is kept too, so that no other can take its id.
         scope.crossings[key] = _cross(model, route, scope.reporting_to(notes)), notes, model
-    result: Model
-    result, notes, _ = scope.crossings[key]
-    scope.report.absorb(notes)
+    result: Model = scope.crossings[key][0]
+    scope.report.absorb(scope.crossings[key][1])
     return result
 
 

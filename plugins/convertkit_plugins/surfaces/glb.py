@@ -6,7 +6,6 @@ import numpy as np
 import pygltflib as gltf
 from numpy.typing import NDArray
 
-from convertkit import __version__
 from convertkit.meshing import bake_texture
 from convertkit.model.surface import Surface
 from convertkit.plugin import Context, Sink
@@ -31,7 +30,7 @@ def write(surface: Surface, sink: Sink, context: Context) -> None:
     attributes = gltf.Attributes(POSITION=0, NORMAL=1, TEXCOORD_0=2)
     document = gltf.GLTF2(
         asset=gltf.Asset(
-            generator=f"convertkit {__version__}",
+            generator="convertkit",
             copyright=space.credit or None,
             extras={"space": recorded} if recorded else {},
         ),

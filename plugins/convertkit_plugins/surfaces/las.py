@@ -6,7 +6,7 @@ import laspy
 import numpy as np
 from laspy.vlrs.known import WktCoordinateSystemVlr
 
-from convertkit import CameraSet, UnsupportedError, __version__
+from convertkit import CameraSet, UnsupportedError
 from convertkit.model.surface import Surface, on_a_map
 from convertkit.plugin import Context, Sink
 from convertkit_plugins.surfaces.points import points_of
@@ -27,7 +27,7 @@ def write(model: Surface | CameraSet, sink: Sink, context: Context) -> None:
     positions, wkt = on_a_map(found.points.positions[finite], found.space, context.report)
 
     header = laspy.LasHeader(version="1.4", point_format=7)
-    header.generating_software = f"convertkit {__version__}"
+    header.generating_software = "convertkit"
     header.global_encoding.wkt = True  # Point format 7 requires it, with a system or without.
     step = 10.0 ** math.floor(math.log10((np.ptp(positions, axis=0).max() or 1) / _STEPS))
     header.scales, header.offsets = np.full(3, step), np.floor(positions.min(0) / step) * step
