@@ -37,8 +37,8 @@ def check(source: Source, context: Context) -> Iterator[Fault]:
             counts[rows] = chunk.values("child_count", 1)[0]
     if not header.lod_tree:
         yield Fault("it has no tree, so Spark cannot stream it", _REWRITE, "warning")
-    elif header.count and (message := _tree_fault(starts, counts)):
-        yield Fault(message, _REWRITE)
+    elif header.count and (cause := _tree_fault(starts, counts)):
+        yield Fault(cause, _REWRITE)
 
 
 def _is_packed(chunk: Chunk) -> bool:

@@ -1,10 +1,11 @@
 """Opens a `.rad` and its chunks, and unpacks a chunk's properties as they are asked for."""
 
+import zlib
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias, TypeVar
 
 import numpy as np
-from zlib_ng import zlib_ng
 
 from convertkit import InputError
 from convertkit.codecs.typed_json import checked, parse_json
@@ -20,6 +21,7 @@ Read: TypeAlias = Callable[[int, int], bytes]
 
 _MOST_EXPANSION = 1032
 """No deflate stream unpacks to more than this many times its size."""
+_LEAST_SPLAT_BYTES = 16
 
 
 def _header(
@@ -43,8 +45,11 @@ class File:
             raise InputError("is one chunk of a scene; open the .rad that lists it")
         self._source, self._context = source, context
         header, self.chunks_start = _header(
-            lambda *span: source.read_exactly(*span, "the header"),
-            *(FILE_MAGIC, FileHeader, "header", context),
+            partial(source.read_exactly, what="the header"),
+            FILE_MAGIC,
+            FileHeader,
+            "header",
+            context,
         )
         self.header: FileHeader = header
         if header.type != "gsplat":
@@ -86,7 +91,7 @@ class File:
 
         base = number * self.chunk_size
         count = min(self.chunk_size, self.header.count - base)
-        if count > _MOST_EXPANSION * span.bytes:
+        if count * _LEAST_SPLAT_BYTES > _MOST_EXPANSION * span.bytes:
             raise InputError(f"{where} is too short for {count:,} splats")
         chunk = Chunk(read, where, self._context)
         if (chunk.header.base, chunk.header.count) != (base, count):
@@ -117,8 +122,8 @@ class Chunk:
         if entry.compression == "gz":  # Despite the name, it is bare deflate.
             try:
                 most = min(size, _MOST_EXPANSION * len(data)) + 1
-                data = zlib_ng.decompressobj(-15).decompress(data, most)
-            except zlib_ng.error as error:
+                data = zlib.decompressobj(-15).decompress(data, most)
+            except zlib.error as error:
                 raise InputError(f"{name} in {self._where} is damaged: {error}") from error
         elif entry.compression is not None:
             raise InputError(f"{name} has the unknown compression {entry.compression!r:.40}")

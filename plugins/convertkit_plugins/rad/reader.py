@@ -83,7 +83,8 @@ def _leaves(file: File, chunk: Chunk) -> Array:
 
 def _leaf_counts(file: File) -> list[int]:
     def count(number: int) -> int:
-        return len(_leaves(file, file.chunk(number, is_wanted_whole=False)))
+        chunk = file.chunk(number, is_wanted_whole=False)
+        return len(_leaves(file, chunk)) if file.header.lod_tree else chunk.header.count
 
     return list(thread_map(count, range(len(file.header.chunks))))
 

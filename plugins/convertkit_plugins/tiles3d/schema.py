@@ -69,8 +69,11 @@ class ImplicitTiling(Record, kw_only=True):
     subtrees: Subtrees
 
     @property
-    def levels(self) -> int | None:
-        return self.available_levels if self.maximum_level is None else self.maximum_level + 1
+    def levels(self) -> int:
+        """0 if the tileset does not say."""
+        if self.maximum_level is not None:
+            return self.maximum_level + 1
+        return self.available_levels or 0
 
     @property
     def axes(self) -> int:
