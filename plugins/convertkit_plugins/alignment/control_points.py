@@ -67,10 +67,7 @@ def _destination(survey: Survey, model: Model, context: Context) -> tuple[Space,
 
 def _fitted(survey: Survey, targets: Floats) -> Similarity:
     points = survey.points
-    for each in (points, targets):
-        length, width, _ = np.linalg.svd(each - each.mean(0), compute_uv=False)
-        if width <= _THINNEST * length:
-            raise ValueError("its points lie on one line; add one that is well off that line")
+    _check_spread(points)
     similarity = best_similarity(points, targets)
     residuals = _residuals(similarity, points, targets)
     spread = _rms(np.linalg.norm(targets - targets.mean(0), axis=1))
@@ -85,7 +82,15 @@ def _fitted(survey: Survey, targets: Floats) -> Similarity:
             f"no turn, shift and scale fits its points: {survey.names[residuals.argmax()]!r:.60} "
             f"is off by {residuals.max():.3g}; check the rows, and that all axes have one unit"
         )
+    # This comes last because one mistyped target also makes the rest look like a line.
+    _check_spread(targets)
     return similarity
+
+
+def _check_spread(points: Floats) -> None:
+    length, width, _ = np.linalg.svd(points - points.mean(0), compute_uv=False)
+    if width <= _THINNEST * length:
+        raise ValueError("its points lie on one line; add one that is well off that line")
 
 
 def _check_in_scene(points: Floats, model: Model) -> None:
