@@ -102,6 +102,9 @@ JOBS = {
         "html_beside": True,
         "html_navigation": "fly",
         "html_background": "red",
+        "html_toolbar": False,
+        "html_collision": True,
+        "html_annotations": "notes.json",
         **_VIEW,
     },
     "tree/lod-meta.json out/a.html --html-beside": {"html_budget": 5000},
@@ -171,6 +174,8 @@ def furnish(folder):
     convertkit.write(scene[1:3], folder / "other-dot.ply")
     convertkit.write(room(), folder / "room.ply")
     convertkit.write(sphere().cloud, folder / "ball.ply")
+    notes = {"annotations": [{"position": [0, 0, 0], "title": "T"}]}
+    (folder / "notes.json").write_text(json.dumps(notes))
     convertkit.write(clip(3), folder / "clip/%d.ply")
     (folder / "trained.ply").write_bytes(ply_of(trained_columns("spacetime")))
     saved(frame_list(), folder / "path.json")
