@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from convertkit.errors import UsageError
 from convertkit.limits import Limits
 from convertkit.model import CloudSequence, GaussianCloud, Model
 from convertkit.model.base import Stored
@@ -23,6 +24,7 @@ from convertkit.plugin.registry import installed
 from convertkit.report import Report
 from convertkit.runtime.parallel import using_threads
 from convertkit.runtime.progress import Progress, watched_by
+from convertkit.storage.names import place_of
 from convertkit.storage.opening import Location, open_output
 
 if TYPE_CHECKING:
@@ -70,7 +72,14 @@ class PluginContext(Context):
         return bridge(source, wanted, scope) if wanted else source
 
     def read_input(self, location: Location) -> Model:
-        return as_described(self.read(location), self._scope.space_context())
+        source, edited = self.open(location), self._scope.edited_inputs
+        if (place := place_of(source.name)) not in edited:
+            return as_described(self.read(source), self._scope.space_context())
+        if (model := edited[place]) is None:
+            raise UsageError(
+                f"{source.name} is an input whose own edits are still to come; name it first"
+            )
+        return model
 
     def inspect(self, source: Location, format: str | None = None) -> dict[str, Any]:
         return inspect(self.open(source), format, self._scope)

@@ -16,6 +16,7 @@ from convertkit.pipeline.seen_from import with_cameras
 from convertkit.pipeline.unpacking import unpacked
 from convertkit.pipeline.values import one_or_many
 from convertkit.plugin import Capabilities, Kind, Source
+from convertkit.storage.names import place_of
 from convertkit.storage.opening import Location
 
 Input: TypeAlias = Location | Model
@@ -96,6 +97,8 @@ class Inputs(NamedTuple):
         models, formats = [], []
         # A file that is either still or moving is read as moving if a frame is asked for.
         to_read: tuple[Kind, ...] = wanted if self.frame is None else ("sequence",)
+        for edited in (each for each, steps in self.opened if steps and isinstance(each, Source)):
+            scope.edited_inputs[place_of(edited.name)] = None
         for model, steps in self.opened:
             source = model if isinstance(model, Source) else None
             if isinstance(model, Source):
@@ -108,6 +111,8 @@ class Inputs(NamedTuple):
                 model = with_cameras(model, source, scope)
                 model = as_described(model, scope.space_context())
             models.append(apply_steps(model, steps, wanted, scope))
+            if source and steps:
+                scope.edited_inputs[place_of(source.name)] = models[-1]
         model = models[0] if len(models) == 1 else merge(models, scope.limits, scope.report)
         return model, formats
 

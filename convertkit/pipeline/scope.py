@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from convertkit.limits import Limits
+from convertkit.model import Model
 from convertkit.model.terms import Holdings
 from convertkit.pipeline.devices import Devices
 from convertkit.pipeline.settings import Settings
@@ -37,6 +38,8 @@ class Scope:
     """What each output that this work is for can hold."""
     crossings: dict[Any, Any] = field(default_factory=dict)
     """What the costly bridges have made, so that the outputs of one call share it."""
+    edited_inputs: dict[str, Model | None] = field(default_factory=dict)
+    """By its place: each input that has edits of its own, after them; None until they are done."""
 
     def context(self, options: Options | None = None, **particulars: Any) -> Context:
         """For one call of one plugin. `particulars` are further fields of `PluginContext`."""

@@ -60,7 +60,10 @@ class Context(ABC):
 
     @abstractmethod
     def read_input(self, location: Location) -> Model:
-        """A scene that the user names, with `--up` and `--crs` applied as to an input."""
+        """A scene that the user names, with `--up` and `--crs` applied as to an input.
+
+        If it is also an input, it has been through that input's own edits.
+        """
 
     @abstractmethod
     def inspect(self, source: Location, format: str | None = None) -> dict[str, Any]:

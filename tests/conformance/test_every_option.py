@@ -42,7 +42,7 @@ def _among_the_inputs(inputs, monkeypatch):
 
 
 def served(viewing):
-    return {name: bytes(file.buffer()) for name, file in viewing._files().items()}
+    return {name: bytes(file.buffer()) for name, file in viewing._site.files.items()}
 
 
 def command(line):

@@ -9,7 +9,9 @@ import pytest
 
 import convertkit
 from convertkit.cli.app import COMMANDS
+from convertkit.plugin import Operation
 from tests.support.clouds import assert_identical, random_cloud, with_value
+from tests.support.plugins import install, offering
 
 
 @pytest.fixture(autouse=True)
@@ -269,3 +271,17 @@ def test_a_usage_error_echoes_no_secret(cli, line):
     result = cli(*line.replace("URL", url).split(), "--json")
     assert (result.status, "example.invalid/a.ply" in result.err) == (2, True)
     assert "hunter2" not in result.err + result.out
+
+
+def test_an_edit_that_names_another_input_sees_it_after_its_own_edits(cli, monkeypatch):
+    def move_onto(cloud, path, context):
+        return cloud.replace(positions=context.read_input(path).positions)
+
+    onto = Operation(name="onto", summary="", parse=str, apply=move_onto)
+    install(monkeypatch, "onto", offering(operations=[onto]))
+    ball_at("a.ply", (1, 0, 0))
+    ball_at("b.ply", (0, 0, 2))
+    moved, follower = ["a.ply", "--scale", "3"], ["b.ply", "--onto", "./a.ply"]
+    assert cli(*moved, *follower, "out.ply", "--merge").status == 0
+    assert convertkit.read("out.ply").positions.tolist() == [[3, 0, 0]] * 2
+    assert "name it first" in cli(*follower, *moved, "other.ply", "--merge").err
