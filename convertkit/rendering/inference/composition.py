@@ -59,7 +59,8 @@ class Composition:
         middle, eyes = np.mean(ends, 1, np.float64), self.cameras.eyes[:_AIMING_CAMERAS]
         reach = np.median(np.linalg.norm(eyes - middle, axis=1))
         aims = [middle + lift * reach * self.up for lift in _LIFTS]
-        return max(aims, key=lambda aim: float(self.merits(eyes, aim, middle).mean()))
+        best = max(aims, key=lambda aim: float(self.merits(eyes, aim, middle).mean()))
+        return np.asarray(best)
 
     def merits(self, eyes: Vectors, aim: Vectors, subject: Vectors) -> Vectors:
         """(V,): of the pictures from `eyes` (V, 3) toward the point `aim`."""

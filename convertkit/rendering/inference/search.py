@@ -55,7 +55,8 @@ def _bred(sketch: Sketch, up: ArrayLike, indoors: Vectors | None) -> Candidates:
             _turned(best, sketch.points[neglected[: COUNT // 2]], rng),
             _facing(sketch, neglected[COUNT // 2 :], rng),
         )
-        pool += Candidates.at(sketch, *map(np.concatenate, zip(*tries, strict=True)), up)
+        eyes, forwards = map(np.concatenate, zip(*tries, strict=True))
+        pool += Candidates.at(sketch, eyes, forwards, up)
     worth = _worth(pool, sketch, up, indoors)
     rows = _chosen(pool, worth, _DARING)
     return pool[rows[_chosen(pool[rows], worth[rows], 1)]]

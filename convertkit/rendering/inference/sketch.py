@@ -105,7 +105,8 @@ def _blobs(cloud: GaussianCloud, middle: NDArray[np.float64], radius: float) -> 
         x, y, z = packed(part.log_scales).T
         areas = np.exp(np.maximum(np.maximum(x + y, y + z), x + z) - 2 * math.log(radius))
         offsets = (packed(part.positions) - shift) / radius
-        return np.nan_to_num(part.alphas * areas / (1 + np.einsum("ni,ni->n", offsets, offsets)))
+        squares = np.einsum("ni,ni->n", offsets, offsets)
+        return np.asarray(np.nan_to_num(part.alphas * areas / (1 + squares)))
 
     known = covers(even_sample(cloud, 4 * _WITNESSES)).astype(np.float64)
     low, high = -80.0, 10.0
@@ -137,7 +138,7 @@ def _bearings(cloud: GaussianCloud) -> Floats:
     rest = packed(cloud.sh_rest).astype(np.float64)
     moments = [((rest @ each) * rest).sum((1, 2)) for each in _moment_forms(cloud.sh_degree)]
     energy = np.maximum(np.square(rest).sum((1, 2)), 1e-12)
-    return (np.stack(moments, 1) / energy[:, None]).astype(np.float32)
+    return np.asarray(np.stack(moments, 1) / energy[:, None], np.float32)
 
 
 @cache
@@ -145,4 +146,5 @@ def _moment_forms(degree: int) -> NDArray[np.float64]:
     """(3, K, K): the integral over the sphere of x, y or z times each pair of harmonics."""
     directions = sphere(1024)
     basis = harmonics.basis(directions, degree)
-    return np.stack([(basis.T * each) @ basis for each in directions.T]) * (4 * math.pi / 1024)
+    sums = np.stack([(basis.T * each) @ basis for each in directions.T])
+    return np.asarray(sums * (4 * math.pi / 1024))
