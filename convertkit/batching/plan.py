@@ -110,11 +110,20 @@ def _check_request(keywords: Mapping[str, Any], format: Format, registry: Regist
 def _options_of_some_inputs(
     keywords: Mapping[str, Any], scenes: list[Found], registry: Registry
 ) -> dict[str, WhereItApplies]:
-    """Among inputs of several formats, an option of one of them is not refused by the others."""
-    names = {without_compression_suffix(found.source.basename) for found in scenes}
+    """An option of an input's format is not refused by the inputs that it does not suit.
+
+    Even files of one format differ: one glTF records its turn, and another needs --gltf-turn.
+    """
+    if len(scenes) < 2:
+        return {}
     readers = [format for format in registry.formats.values() if format.reader]
-    best = {max(readers, key=lambda each: name_match(each, name)).name for name in names}
-    formats = [registry.formats[name] for name in best] if len(best) > 1 else []
+
+    def by_name(name: str) -> Format:
+        return max(readers, key=lambda each: name_match(each, name))
+
+    names = {without_compression_suffix(each.source.basename) for each in scenes if not each.format}
+    known = (each.format for each in scenes if each.format)
+    formats = {format.name: format for format in (*known, *map(by_name, names))}.values()
     keys = {format.option_key(option) for format in formats for option in format.options}
     return {key: WhereItApplies(keywords[key]) for key in keys if keywords.get(key) is not None}
 

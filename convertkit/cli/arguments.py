@@ -163,7 +163,17 @@ def _option_action(option: Option) -> dict[str, Any]:
     return {"action": action, "default": None}
 
 
+def given_twice(flag: str, whole: str) -> UsageError:
+    """As a rule a flag's last value wins, but not where each is meant for a part of the job."""
+    return UsageError(
+        f"{flag} is given twice with different values, but it has one value for {whole}; "
+        "give it once, or convert in several steps"
+    )
+
+
 def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    if "--pivot" in arguments.repeated:
+        raise given_twice("--pivot", "all the edits")
     return {
         name.removeprefix(_OPTION): value
         for name, value in vars(arguments).items()

@@ -4,7 +4,7 @@ import argparse
 import re
 from collections.abc import Iterable, Iterator
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from convertkit.errors import UsageError
 from convertkit.plugin.registry import installed
@@ -23,6 +23,15 @@ COMMANDS = (
 )
 
 
+class _Given(NamedTuple):
+    """A flag as it stands on the command line."""
+
+    action: argparse.Action
+    value: str
+    paths: int
+    """How many paths come before it."""
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         # An abbreviation that works today would break when a plugin adds a flag.
@@ -33,12 +42,18 @@ class Parser(argparse.ArgumentParser):
         self._negative_number_matcher = re.compile(r"-(\.?\d|inf|[xyzXYZ]$)")
 
     def parse_command_line(self, words: list[str]) -> argparse.Namespace:
-        """The arguments. `paths_before_edit` has the number of paths that precede each edit."""
+        """The arguments, and what argparse forgets of their order.
+
+        `paths_before_edit` has the number of paths that precede each edit, and `repeated` has the
+        flags that hold one value but were given several.
+        """
         words = list(self._with_values_filled_in(words))
         arguments, unknown = self.parse_known_intermixed_args(words)
         if unknown:
             self.error(self._unknown(unknown))
-        arguments.paths_before_edit = list(self._paths_before_edits(words))
+        given = list(self._given(words))
+        arguments.paths_before_edit = [each.paths for each in given if each.action.dest == "edits"]
+        arguments.repeated = _repeated(given)
         return arguments
 
     def _with_values_filled_in(self, words: list[str]) -> Iterator[str]:
@@ -48,17 +63,16 @@ class Parser(argparse.ArgumentParser):
             is_bare = action and action.nargs == "?" and not _is_value(following, action)
             yield f"{word}={action.const}" if action and is_bare else word
 
-    def _paths_before_edits(self, words: list[str]) -> Iterator[int]:
+    def _given(self, words: list[str]) -> Iterator[_Given]:
         paths, remaining = 0, iter(words)
         for word in remaining:
             if word == "--":
                 return
-            flag, has_value, _ = word.partition("=")
+            flag, has_value, value = word.partition("=")
             if action := self._option_string_actions.get(flag):
-                if action.dest == "edits":
-                    yield paths
                 if action.nargs != 0 and not has_value:
-                    next(remaining, None)
+                    value = next(remaining, "")
+                yield _Given(action, value, paths)
             elif not re.fullmatch("-[a-z]{2,}", word):  # short switches run together, as in -fq
                 paths += 1
 
@@ -70,6 +84,16 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def _repeated(given: list[_Given]) -> list[str]:
+    last = {each.action: each.value for each in given}
+    flags = (
+        action.option_strings[-1]
+        for action, value, _ in given
+        if value != last[action] and not isinstance(action.default, list)
+    )
+    return list(dict.fromkeys(flags))
 
 
 def _is_value(word: str, action: argparse.Action) -> bool:

@@ -14,6 +14,7 @@ from convertkit.pipeline.inputs import Inputs
 from convertkit.pipeline.placing import at_given_place
 from convertkit.pipeline.request import Request
 from convertkit.pipeline.scope import Scope
+from convertkit.pipeline.values import flag
 from convertkit.pipeline.writing import load_writer, refuse_losses
 from convertkit.plugin.guard import naming
 from convertkit.report import Report
@@ -57,6 +58,8 @@ def run(request: Request, inputs: Inputs, scope: Scope) -> Report:
         scope.settings.refuse_unused()
         commit_together([each.output for each in destinations])
 
+    for key in scope.settings.not_applied:
+        report.add("info", "options", f"{flag(key)} does not apply, and had no effect")
     report.input |= inputs.size_facts()  # Frames load as they are written, so this is known last.
     report.seconds = time.perf_counter() - started
     report.also = [

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 from convertkit.errors import UsageError
-from convertkit.model import Model
+from convertkit.model import Model, Space
+from convertkit.model.coordinates import shared_space
 from convertkit.model.kinds import merge
 from convertkit.pipeline.bridges import pick_frame
 from convertkit.pipeline.detect import input_format
@@ -16,6 +17,7 @@ from convertkit.pipeline.seen_from import with_cameras
 from convertkit.pipeline.unpacking import unpacked
 from convertkit.pipeline.values import one_or_many
 from convertkit.plugin import Capabilities, Kind, Source
+from convertkit.report import Report
 from convertkit.storage.names import place_of
 from convertkit.storage.opening import Location
 
@@ -94,7 +96,7 @@ class Inputs(NamedTuple):
         return self._read(wanted, scope)[0]
 
     def _read(self, wanted: tuple[Kind, ...], scope: Scope) -> tuple[Model, list[str]]:
-        models, formats = [], []
+        models, formats, turned = [], [], []
         # A file that is either still or moving is read as moving if a frame is asked for.
         to_read: tuple[Kind, ...] = wanted if self.frame is None else ("sequence",)
         for edited in (each for each, steps in self.opened if steps and isinstance(each, Source)):
@@ -110,16 +112,47 @@ class Inputs(NamedTuple):
             if not self.is_ready:
                 model = with_cameras(model, source, scope)
                 model = as_described(model, scope.space_context())
-            models.append(apply_steps(model, steps, wanted, scope))
+            models.append(after := apply_steps(model, steps, wanted, scope))
+            turned.append(bool(steps) and after.space.up != model.space.up)
             if source and steps:
-                scope.edited_inputs[place_of(source.name)] = models[-1]
-        model = models[0] if len(models) == 1 else merge(models, scope.limits, scope.report)
-        return model, formats
+                scope.edited_inputs[place_of(source.name)] = after
+        if len(models) == 1:
+            return models[0], formats
+        models = _as_turned(models, turned)
+        _report_matching([model.space for model in models], scope.report)
+        return merge(models, scope.limits, scope.report), formats
 
     def size_facts(self) -> dict[str, int]:
         """The `bytes` that have been read from files so far, if any input is a file."""
         sizes = [sum(source.sizes_read.values()) for source in self.sources]
         return {"bytes": sum(sizes)} if sizes else {}
+
+
+def _as_turned(models: list[Model], turned: list[bool]) -> list[Model]:
+    """Give the merged scene's up to each input whose own edits have `turned` its up.
+
+    A merge stands its inputs up alike, which would otherwise undo such an edit.
+    """
+    pairs = list(zip(models, turned, strict=True))
+    up = shared_space([model.space for model, _ in sorted(pairs, key=lambda pair: pair[1])]).up
+    return [
+        model.with_space(up=up) if is_turned and not model.space.place else model
+        for model, is_turned in pairs
+    ]
+
+
+def _report_matching(spaces: list[Space], report: Report) -> None:
+    """Say which inputs a merge will turn or scale. Those with a place stay where they stand."""
+    shared = shared_space(spaces)
+    for number, space in enumerate(spaces, 1):
+        changes, old, new = [], space.meters_per_unit, shared.meters_per_unit
+        if space.up and space.up != shared.up:
+            changes.append(f"turned from {space.up} up to {shared.up} up")
+        if old and new and old != new:
+            changes.append(f"scaled from a unit of {old:g} m to one of {new:g} m")
+        if changes and not space.place:
+            message = f"to match the others, input {number} is {' and '.join(changes)}"
+            report.add("info", "merge", message)
 
 
 def _open(given: Input | Edited, scope: Scope) -> _Opened:

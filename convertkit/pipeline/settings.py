@@ -33,11 +33,18 @@ class Settings:
     """A preset's."""
     used: set[str] = field(default_factory=set)
     """The user's options that have been looked up. All the settings of one call share this set."""
+    optional: frozenset[str] = frozenset()
+    """The user's options that were given as `WhereItApplies`."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any], registry: Registry) -> Settings:
         excused = {k: v.value for k, v in options.items() if isinstance(v, WhereItApplies)}
-        return cls(given=checked_options({**options, **excused}, registry), used=set(excused))
+        given = checked_options({**options, **excused}, registry)
+        # A switch that is off asks for nothing: on the command line it would be left out.
+        off = {
+            key for key, value in given.items() if value is registry.options[key].default is False
+        }
+        return cls(given=given, used=off, optional=frozenset(excused))
 
     def fixing(self, values: Mapping[str, Any]) -> Settings:
         return replace(self, fixed={**self.fixed, **values})
@@ -73,7 +80,12 @@ class Settings:
 
     @property
     def unused(self) -> list[str]:
-        return [key for key in self.given if key not in self.used]
+        return [key for key in self.given if key not in self.used | self.optional]
+
+    @property
+    def not_applied(self) -> list[str]:
+        """The optional ones that nothing has looked up."""
+        return [key for key in self.given if key in self.optional - self.used]
 
     def excuse_unused(self) -> None:
         self.used.update(self.given)

@@ -97,3 +97,19 @@ def test_in_a_batch_an_option_need_suit_only_some_inputs(tmp_path):
         convertkit.write(random_cloud(5), tmp_path / "in" / name)
     done = convertkit.batch(tmp_path / "in", tmp_path / "out", "splat", spz_axes="rub", threads=1)
     assert [result.status for result in done.results] == ["converted"] * 2
+    assert {
+        note.message: count for note, count in done.notes.items() if note.subject == "options"
+    } == {"--spz-axes does not apply, and had no effect": 1}
+
+
+def test_files_of_one_format_may_differ_in_the_options_that_suit_them(tmp_path):
+    convertkit.write(random_cloud(5), tmp_path / "in/own-turn.glb", up="z")
+    convertkit.write(random_cloud(5), tmp_path / "in/plain.glb")
+    done = convertkit.batch(tmp_path / "in", tmp_path / "out", "ply", gltf_turn="x", threads=1)
+    assert [result.status for result in done.results] == ["converted"] * 2
+
+
+def test_a_switch_that_is_off_is_never_refused(tmp_path):
+    convertkit.write(random_cloud(5), tmp_path / "a.splat", ply_motion=False)
+    with pytest.raises(convertkit.UsageError, match="--ply-motion"):
+        convertkit.write(random_cloud(5), tmp_path / "b.splat", ply_motion=True)

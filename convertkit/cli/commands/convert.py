@@ -9,7 +9,7 @@ For the edits, see `convertkit help edits`.
 import argparse
 import glob
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,8 @@ from convertkit.cli.progress import showing_progress
 from convertkit.errors import ConvertkitError, UsageError
 from convertkit.plugin.registry import Registry
 
-_REPORT_STARTS = (b'{\n  "input":', b'{\n  "error":')
+_FAILURE_START = b'{\n  "error":'
+_REPORT_STARTS = (b'{\n  "input":', _FAILURE_START)
 
 
 def add_arguments(parser: argparse.ArgumentParser, registry: Registry) -> None:
@@ -61,6 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
             f"there are {len(sources)} inputs; add --merge to join them into one scene, "
             "quote a glob to read it as frames, or use `convertkit batch`"
         )
+    if len(sources) > 1 and arguments.repeated:
+        raise flags.given_twice(arguments.repeated[0], "all the inputs")
     if target == "-" and arguments.json:
         raise UsageError("the output and --json cannot share standard output; use --report FILE")
     if "-" in arguments.also:
@@ -75,8 +78,10 @@ def run(arguments: argparse.Namespace) -> int:
     with ExitStack() as stack:
         if arguments.report:
             _protect_from_report(arguments.report, sources, [target, *arguments.also])
+            # The report of a failure must not stand in the way of the corrected command.
+            force = arguments.force or _head(Path(arguments.report)).startswith(_FAILURE_START)
             # Opened first, so that a report that cannot be written stops the job before it starts.
-            report_file = stack.enter_context(open_output(arguments.report, force=arguments.force))
+            report_file = stack.enter_context(open_output(arguments.report, force=force))
         try:
             report = convertkit.convert(
                 inputs,
@@ -123,13 +128,20 @@ def _as_file(result: dict[str, Any]) -> bytes:
     return (display.as_json(result) + "\n").encode()
 
 
+def _head(path: Path) -> bytes:
+    with suppress(OSError):
+        if path.is_file():  # Reading from a pipe or a terminal would wait.
+            with path.open("rb") as file:
+                return file.read(32)
+    return b""
+
+
 def _protect_from_report(report: str, sources: list[str], outputs: list[str]) -> None:
     """Refuse a report that would replace an input or an output, or a file that is part of one."""
     place, inputs = Path(report).resolve(), [Path(each).resolve() for each in sources]
     clashes = place in (*inputs, *(Path(each).resolve() for each in outputs))
     if place.is_file() and not clashes:
-        with place.open("rb") as file:
-            is_old_report = file.read(32).startswith(_REPORT_STARTS)
+        is_old_report = _head(place).startswith(_REPORT_STARTS)
         # An index, such as meta.json, stands for its whole folder.
         folders = [each.parent if each.suffix.lower() == ".json" else each for each in inputs]
         is_part = any(map(place.is_relative_to, folders)) and not is_old_report

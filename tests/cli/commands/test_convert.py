@@ -285,3 +285,48 @@ def test_an_edit_that_names_another_input_sees_it_after_its_own_edits(cli, monke
     assert cli(*moved, *follower, "out.ply", "--merge").status == 0
     assert convertkit.read("out.ply").positions.tolist() == [[3, 0, 0]] * 2
     assert "name it first" in cli(*follower, *moved, "other.ply", "--merge").err
+
+
+@pytest.mark.parametrize(
+    ("ups", "edit", "expected", "up"),
+    [
+        ("z z", "--rotate 90,0,0", [0, -2, 0], "z"),
+        ("z z", "--mirror z", [0, 0, -2], "z"),
+        ("y z", "--axes rfu:rdf", [0, -2, 0], "y"),
+    ],
+)
+def test_a_merge_does_not_undo_the_turn_of_one_input(cli, ups, edit, expected, up):
+    for name, own in zip("ab", ups.split(), strict=True):
+        ball_at(f"plain-{name}.ply", (0, 0, 2))
+        convertkit.convert(f"plain-{name}.ply", f"{name}.ply", up=own)
+    assert cli("a.ply", "b.ply", *edit.split(), "out.ply", "--merge").status == 0
+    merged = convertkit.read("out.ply")
+    np.testing.assert_allclose(merged.positions, [[0, 0, 2], expected], atol=1e-6)
+    assert merged.space.up == up
+
+
+def test_a_merge_says_when_it_turns_an_input(cli):
+    for up in "yz":
+        convertkit.convert("in.ply", f"{up}.ply", up=up)
+    assert "input 2 is turned from y up to z up" in cli("z.ply", "y.ply", "out.ply", "--merge").out
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("in.ply --up z in.ply --up=y out.ply --merge", 2),
+        ("in.ply out.ply --pivot 1,0,0 --rotate 0,90,0 --pivot 0,0,0 --scale 2", 2),
+        ("in.ply --up z --scale 2 in.ply --up z --scale 3 out.ply --merge", 0),
+        ("in.ply out.ply --up z --up y", 0),
+    ],
+)
+def test_a_flag_cannot_have_a_value_for_each_input_or_edit(cli, line, status):
+    result = cli(*line.split())
+    assert (result.status, "given twice" in result.err) == (status, status == 2)
+
+
+def test_the_report_of_a_failure_does_not_stop_the_next_try(cli, folder):
+    assert cli("in.ply", "out.splat", "--strict", "--report", "r.json").status == 1
+    assert cli("in.ply", "out.splat", "--report", "r.json").status == 0
+    assert "already exists" in cli("in.ply", "other.splat", "--report", "r.json").err
+    assert json.loads((folder / "r.json").read_text())["output"]["name"] == "out.splat"
