@@ -54,3 +54,10 @@ def test_the_users_own_option_wins(tmp_path):
 def test_a_format_that_the_target_cannot_open(tmp_path):
     with pytest.raises(UsageError, match="cesium is not known to open sog; write one of gltf"):
         convertkit.write(random_cloud(), tmp_path / "a.sog", preset="cesium")
+
+
+@pytest.mark.parametrize(("up", "top"), [("z", [0, 0, 2]), ("-y", [0, -2, 0])])
+def test_an_spz_for_blender_has_y_up_whatever_the_scene_has(up, top, tmp_path):
+    cloud = random_cloud(1).replace(positions=[top])
+    convertkit.write(cloud, tmp_path / "a.spz", preset="blender", up=up)
+    assert convertkit.read(tmp_path / "a.spz").positions.tolist() == [[0, 2, 0]]
