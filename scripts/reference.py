@@ -8,9 +8,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from convertkit.cli.arguments import edit_flag, option_flag, option_help
+from convertkit.cli.helping import SHARED_TOPICS
 from convertkit.cli.parser import COMMANDS, Parser, add_command
 from convertkit.limits import LIMIT_MEANINGS, Limits
-from convertkit.plugin import CameraCapabilities, Format, Preset
+from convertkit.plugin import CameraCapabilities, Format, Option, Preset
 from convertkit.plugin.registry import Registry, installed
 from scripts.api_reference import Reference, toolkit_modules
 
@@ -41,6 +42,11 @@ def _page(title: str, *parts: str) -> str:
     return "\n\n".join([f"# {title}", _NOTICE, *parts]) + "\n"
 
 
+def _options(options: Iterable[Option], format: Format | None = None) -> str:
+    rows = [(f"`{option_flag(each, format)}`", option_help(each)) for each in options]
+    return _table(["Option", "Meaning"], rows)
+
+
 def _commands(_registry: Registry) -> str:
     parts = ["See also the [format options](formats.md) and the [edits](edits.md)."]
     for name in COMMANDS:
@@ -55,6 +61,8 @@ def _commands(_registry: Registry) -> str:
         parts += [f"## {name}", f"`{parser.usage or ' '.join([parser.prog, *words])}`"]
         parts.append(re.sub(r"(?<!\S)(--[a-z-]+)", r"`\1`", str(parser.description).strip()))
         parts += [_table(["Flag", "Meaning"], rows)] if rows else []
+    for topic, (text, options) in SHARED_TOPICS.items():
+        parts += [f"## help {topic}", text, _options(options)]
     limits = [
         (f"`{name.replace('_', '-')}`", f"{getattr(Limits(), name):,}", meaning)
         for name, meaning in LIMIT_MEANINGS.items()
@@ -85,8 +93,7 @@ def _formats(registry: Registry) -> str:
     parts += ["## What each holds of a capture", _camera_holdings(formats)]
     for each in formats:
         parts += [f"## {each.name}", f"{each.summary}."]
-        rows = [(f"`{option_flag(option, each)}`", option_help(option)) for option in each.options]
-        parts += [_table(["Option", "Meaning"], rows)] if rows else []
+        parts += [_options(each.options, each)] if each.options else []
     return _page("Formats", *parts)
 
 
@@ -118,7 +125,9 @@ def _edits(registry: Registry) -> str:
     rows = [
         (f"`{edit_flag(e)}`", e.summary, ", ".join(e.kinds)) for e in registry.operations.values()
     ]
-    return _page("Edits", _table(["Flag", "Meaning", "Models"], rows))
+    options = {each.name: each for edit in registry.operations.values() for each in edit.options}
+    table = _table(["Flag", "Meaning", "Models"], rows)
+    return _page("Edits", table, "## Options of these edits", _options(options.values()))
 
 
 def _presets(registry: Registry) -> str:

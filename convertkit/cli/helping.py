@@ -40,7 +40,7 @@ more help:
 _EDITS = """\
 Edits are applied in the order given. One that follows an input applies to that input alone, and
 one that follows the output applies to all the inputs, after they are merged."""
-_SHARED_TOPICS = {
+SHARED_TOPICS = {
     "view": (
         "Where the camera stands, in pictures, video and pages. "
         "For the command of that name, see `convertkit view --help`.",
@@ -73,22 +73,22 @@ def topic_help(topic: str, registry: Registry) -> str:
     topic = topic.lower()
     if topic == "edits":
         return _edits(registry)
-    if topic in _SHARED_TOPICS:
-        text, options = _SHARED_TOPICS[topic]
+    if topic in SHARED_TOPICS:
+        text, options = SHARED_TOPICS[topic]
         return f"{textwrap.fill(text, _WIDTH)}\n\n{_options(options)}"
     if topic in COMMANDS:
         add_command(parser := Parser(prog=f"convertkit {topic}"), topic)
         return parser.format_help()
     if format := registry.find_format(topic):
         return _format(format)
-    known = ["edits", *_SHARED_TOPICS, *COMMANDS, *registry.formats]
+    known = ["edits", *SHARED_TOPICS, *COMMANDS, *registry.formats]
     hint = suggestion(topic, known) or f"; the topics are {', '.join(dict.fromkeys(known))}"
     raise UsageError(f"there is no help on {topic!r}{hint}")
 
 
 def _edits(registry: Registry) -> str:
     edits = registry.operations.values()
-    shared = [option for _, options in _SHARED_TOPICS.values() for option in options]
+    shared = [option for _, options in SHARED_TOPICS.values() for option in options]
     options = {option.name: option for edit in edits for option in edit.options}
     own = [option for option in options.values() if option not in shared]
     rows = _rows((edit_flag(edit), edit.summary) for edit in edits)
@@ -102,7 +102,7 @@ def _format(format: Format) -> str:
     lines += [f"It needs the extra '{format.extra}'."] * bool(format.extra)
     lines += [f"Its terms of use are in `convertkit formats {format.name}`."] * bool(format.notice)
     own = list(format.options)
-    for topic, (_, options) in _SHARED_TOPICS.items():
+    for topic, (_, options) in SHARED_TOPICS.items():
         if any(option in options for option in own):
             own = [option for option in own if option not in options]
             lines.append(f"It also takes the flags of `convertkit help {topic}`.")
