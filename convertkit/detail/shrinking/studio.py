@@ -3,7 +3,9 @@
 import math
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
+from itertools import cycle
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +45,7 @@ _STEPS_FROM_REAL, _STEPS_FROM_GUESSED = (0.02, 0.02, 0.02, 0.05, 0.15), (0.1, 0.
 A trained scene is truest at its own cameras. Farther off it has flaws that are not worth bytes, so
 few pictures are taken there: enough for the result to hold up a step away.
 """
+_ZOOMS = (1, 2, 1.4, 1, 2.4)
 _USUAL_STEPS = 2500
 
 _LOSS = Loss(l1=1, l2=10, holes=2, spills=1)
@@ -85,7 +88,7 @@ class Studio:
         self._checks = views[:_CHECKS]
         self._wanted = cache(lambda view: whole.draw(view).over())
         looks = min(max(len(viewpoints.views), _FEWEST_LOOKS), _MOST_LOOKS, count)
-        wider = viewpoints.nearby(looks, _LOOKING_STEP, seed=100)
+        wider = _zoomed(viewpoints.nearby(looks, _LOOKING_STEP, seed=100), viewpoints)
         self._looks = [view.sampled(_pixels(len(cloud))) for view in wider]
         self._unseen = _UNSEEN_IF_INFERRED if viewpoints.basis == "inferred" else _UNSEEN
         self._sights: list[tuple[GaussianCloud, Sight]] = []
@@ -172,7 +175,18 @@ def _around(viewpoints: Viewpoints, count: int) -> list[View]:
     moved = [viewpoints.nearby(count, step, seed) for seed, step in enumerate(steps, 1)]
     # Each time round the cameras starts at the next step, so that every camera gets them all.
     cameras = len(viewpoints.views)
-    return [moved[(n % cameras + n // cameras) % len(steps)][n] for n in range(count)]
+    views = [moved[(n % cameras + n // cameras) % len(steps)][n] for n in range(count)]
+    return _zoomed(views, viewpoints)
+
+
+def _zoomed(views: list[View], viewpoints: Viewpoints) -> list[View]:
+    """Views from all round take in the whole of an object, but people look closer too."""
+    if viewpoints.basis != "all-round":
+        return views
+    return [
+        replace(view, focal=(view.focal[0] * zoom, view.focal[1] * zoom))
+        for view, zoom in zip(views, cycle(_ZOOMS))
+    ]
 
 
 def _pace(splats: int) -> float:

@@ -25,4 +25,5 @@ def measured_weights(cloud: GaussianCloud, context: Context) -> Floats | None:
     views = Viewpoints.of(cloud, context.report).nearby(_VIEWS, _STEP, seed=1)
     renderer = context.renderer(drawing_seconds(len(cloud), _PIXELS, draws=0, steps=_VIEWS))
     weights = Sight.of(renderer.load(cloud), [view.sampled(_PIXELS) for view in views]).tint
-    return weights / weights.mean()
+    weights /= weights.mean()
+    return weights

@@ -155,10 +155,10 @@ class SplatEncoder:
             self.report.add("warning", "positions", message)
 
     def _weights(self, guessed: Floats, rows: slice | NDArray[np.intp]) -> Floats:
-        guessed = guessed / self.mean_weight
-        if self.measured is None:
-            return guessed
-        return np.float32(_GUESSED) * guessed + np.float32(1 - _GUESSED) * self.measured[rows]
+        weights = guessed / self.mean_weight
+        if self.measured is not None:
+            weights = _GUESSED * weights + (1 - _GUESSED) * self.measured[rows]
+        return np.asarray(weights, np.float32)
 
     def _sorted_axes(self, cloud: GaussianCloud) -> tuple[Floats, Floats]:
         return sort_axes(cloud.log_scales, cloud.rotations, cloud.render_mode == "2dgs")
@@ -172,8 +172,8 @@ class SplatEncoder:
         tiers = (weights <= self.threshold).view(np.uint8)
         report, version = self.report, self.version
 
-        strides = np.column_stack([tier.position for tier in self.steps]).take(tiers, 1)
-        put_positions(texels, codes := self.grid.encode(block.positions, strides))
+        apart = np.column_stack([tier.position for tier in self.steps]).take(tiers, 1)
+        put_positions(texels, codes := self.grid.encode(block.positions, apart))
         strides = np.array([tier.rotation for tier in self.steps], np.float32).take(tiers)
         stiffness = footprints.per_radian
         strides = np.minimum(strides, widest_turns(self.noise, weights, stiffness, version))

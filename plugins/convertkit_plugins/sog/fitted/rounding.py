@@ -140,4 +140,4 @@ def _from_codebook(values: Floats, tiers: Tiers, columns: slice) -> Floats:
 def _alphas(cloud: GaussianCloud, strides: NDArray[np.floating], version: int) -> Floats:
     levels = opacity_bytes(cloud.alphas, strides.astype(np.float32), version, Report())
     stored = levels.clip(0, 255).astype(np.uint8)
-    return ALPHA_OF_BYTE_V3[stored] if version == 3 else stored / np.float32(255)
+    return np.asarray(ALPHA_OF_BYTE_V3[stored] if version == 3 else stored / 255, np.float32)
