@@ -74,7 +74,6 @@ def add_conversion_flags(parser: argparse.ArgumentParser, registry: Registry) ->
         metavar="BYTES",
         help="write the best picture that fits in this size, such as 5MB",
     )
-    add_options(parser, registry, TARGET_EFFORT)
     add(
         "--verify",
         action="store_true",
@@ -87,7 +86,7 @@ def add_conversion_flags(parser: argparse.ArgumentParser, registry: Registry) ->
     )
     add_input_flags(parser)
     add_edits(parser, registry)
-    add_options(parser, registry, DEVICE)
+    add_options(parser, registry, TARGET_EFFORT, DEVICE)
 
 
 def add_edits(parser: argparse.ArgumentParser, registry: Registry) -> None:

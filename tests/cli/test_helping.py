@@ -8,6 +8,7 @@ def test_the_help_fits_a_screen_and_begins_with_examples(cli):
     lines = cli("--help").out.splitlines()
     assert len(lines) <= 60
     assert max(map(len, lines)) <= 100
+    assert "SUPPRESS" not in "".join(lines)
     assert lines[0] == "examples:"
     assert lines[1].split()[:3] == ["convertkit", "scene.ply", "scene.sog"]
     assert cli("help").out.splitlines() == lines

@@ -30,6 +30,7 @@ HOLDERS = {
     "ply": "a.ply",
     "compressed-ply": "a.compressed.ply",
     "usd": "a.usdc",
+    "rad": "a.rad",
 }
 
 
