@@ -29,6 +29,8 @@ FEWEST_TRAINED = 20_000
 """Training leaves more splats than this. A smaller scene was thinned, so its splats no longer tell
 how closely it is looked at, and it is safer to keep all of it."""
 _STEP = 0.1
+_JUDGES_STEP = 0.05
+"""From a real camera. A longer step may end in a bush or a wall, where nobody stands."""
 _NOTHING = 0.01
 _TRAINERS_NEAR = 0.2
 
@@ -172,7 +174,7 @@ def _answer(
         views=tuple(views),
         depths=tuple(depth_of.get(v) or _depth_of_subject(v, survey.framing) for v in views),
         cameras=tuple(cameras),
-        judges=tuple(_moved(cameras, depths, judges, _STEP, seed=0)),
+        judges=tuple(_moved(cameras, depths, judges, _JUDGES_STEP if capture else _STEP, seed=0)),
         capture=capture,
     )
 
