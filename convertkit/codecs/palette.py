@@ -53,12 +53,14 @@ def fit_palette(
     error: float = 0,
     *,
     fast: bool = False,
+    uneven: bool = False,
     search: Search | None = None,
 ) -> Palette:
     """The fewest entries, up to `most`, for a weighted mean squared distance of about `error`.
 
     `points` is finite (N, ...), and is read in blocks; `weights` (N,) are positive. A small set
     of points gets a wider search and more iterations, unless the palette is to be made `fast`.
+    Weights that are very `uneven` need more rounds of merging, or the error is far exceeded.
     With a `search`, a GPU finds the neighbours, and the palette is another but equally good one.
     """
     rng = np.random.default_rng(0)
@@ -78,7 +80,7 @@ def fit_palette(
         rows, seed_weights = _importance_sample(weights, distances, size, rng)
         budget = error * float(weights.sum(dtype=np.float64))
         seeds = _gathered(values, rows, space)
-        entries = _merge(seeds, seed_weights, most, budget, space, _CELL * effort, rng)
+        entries = _merge(seeds, seed_weights, most, budget, space, _CELL * effort, uneven, rng)
         advance(1)
         runs = neighbors.members(cells, _RUN)
         # The fewer the entries, the more Lloyd's iterations gain and the less they cost.
@@ -152,12 +154,15 @@ def _merge(
     budget: float,
     space: Space,
     cell: int,
+    uneven: bool,
     rng: np.random.Generator,
 ) -> Points:
     """Merge clusters until at most `most` are left and `budget` of weighted error is spent."""
     while (count := len(weights)) > 1 and (count > most or budget > 0):
         partners, costs = _cheapest_partners(clusters, weights, space, cell, rng)
-        movers = _without_bridges(_independent_movers(partners, costs), partners, weights)
+        movers = _independent_movers(partners, costs)
+        if uneven:
+            movers = _without_bridges(movers, partners, weights)
         spent = np.cumsum(costs[movers], dtype=np.float64)
         wanted = max(count - most, int(spent.searchsorted(budget)))
         last = wanted < min(len(movers), count // 16 + 1)

@@ -35,7 +35,8 @@ _LEFT_BY_POLISHING, _GROWTH_BY_POLISHING = 0.72, 1.06
 _LEFT_BY_MENDING = 0.55
 """The share of a sketch's rounding error that is left when the rounder refits."""
 _ROUNDING_STEPS = 500
-_SKETCH_FILL, _LEAST_FILL = 0.988, 0.975
+_SKETCH_FILL, _LEAST_FILL, _MOST_FILL = 0.988, 0.975, 1.08
+"""Shares of the budget. Up to the last, an output is made to fit by leaving splats out."""
 _SPARE_DECIBELS, _MOST_SPARE_DECIBELS = 0.15, 0.5
 _MOST_SKETCHES, _MOST_TRIES = 4, 5
 _TINY = 1e-13
@@ -128,10 +129,23 @@ class Pricing:
             noise = _next_noise(sizes_by_noise, aim, _SIZE_POWER)
             if abs(size / aim - 1) < 0.04:
                 break
-        rounded = self._rounded(cloud, noise)
-        if self._bench.size(rounded) < _LEAST_FILL * budget:
-            noise = _next_noise({noise: self._net_size(rounded)}, room, _SIZE_POWER)
-            rounded = self._rounded(cloud, noise)
+        # The size can jump, as when a palette ceases to pay, so each try narrows a bracket.
+        too_fine, too_coarse, tries = 0.0, math.inf, []
+        for _ in range(2 * _MOST_TRIES):
+            size = self._net_size(rounded := self._rounded(cloud, noise))
+            tries.append((size > _MOST_FILL * room, abs(size - room), rounded))
+            if size > _MOST_FILL * room:
+                too_fine = noise
+            elif size + self._overhead < _LEAST_FILL * budget:
+                too_coarse = noise
+            else:
+                break
+            noise = _next_noise({noise: size}, room, _SIZE_POWER)
+            if too_fine and too_coarse < math.inf:
+                noise = math.sqrt(too_fine * too_coarse)
+            elif len(tries) == _MOST_TRIES:
+                break
+        rounded = min(tries, key=lambda each: each[:2])[2]
         return self._trimmed(rounded, room)
 
     def _trimmed(self, rounded: Candidate, room: int) -> Found | None:

@@ -52,7 +52,9 @@ def encode_harmonics(
     error = 0 if fixed else _PALETTE_SHARE * 3 * size * noise / PER_HARMONIC
 
     def fit(search: Search | None) -> Palette:
-        return fit_palette(sh_rest, splats.weights, most, error, fast=fast, search=search)
+        return fit_palette(
+            sh_rest, splats.weights, most, error, fast=fast, uneven=splats.measured, search=search
+        )
 
     palette = context.with_search(palette_seconds(sh_rest), fit)
     used = len(palette.entries)

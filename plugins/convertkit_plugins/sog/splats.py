@@ -38,6 +38,8 @@ class Splats:
     grid: Grid
     scale_codebook: Floats
     color_codebook: Floats
+    measured: bool = False
+    """Whether the weights come from cameras, and so span many powers of ten."""
 
 
 def blank_texels(count: int) -> dict[str, Texels]:
@@ -142,7 +144,15 @@ class SplatEncoder:
             # Each repeated splat saves tens of bits, so the positions may cost a few more.
             if ordering.gap_bits(by_copy, *means) < ordering.gap_bits(order, *means) + 3:
                 order = by_copy
-        return Splats(texels, order, weights, self.grid, self.scales.codebook, self.colors.codebook)
+        return Splats(
+            texels,
+            order,
+            weights,
+            self.grid,
+            self.scales.codebook,
+            self.colors.codebook,
+            self.measured is not None,
+        )
 
     def _report_coarse_positions(self, spacing: NDArray[np.float64]) -> None:
         if np.median(spacing.max(1)) > 2 * np.exp(self.viewing.log_size):

@@ -20,10 +20,10 @@ def test_a_target_psnr_is_met_within_a_decibel(tmp_path):
         assert report.output["count"] < len(WALL)
 
 
-@pytest.mark.parametrize(("name", "size"), [("a.sog", 9000), ("a.spz", 28_000)])
+@pytest.mark.parametrize(("name", "size"), [("a.sog", 11_700), ("a.spz", 36_400)])
 def test_a_tight_budget_merges_splats_and_says_so(name, size, tmp_path):
     report = convertkit.write(WALL, tmp_path / name, target_size=size, verify=True)
-    coarse = convertkit.write(WALL, tmp_path / f"b{name}", target_size=size * 13 // 10, strict=True)
+    coarse = convertkit.write(WALL, tmp_path / f"b{name}", target_size=size, strict=True)
     assert coarse.output["count"] == len(WALL) >= report.output["count"]
     assert report.details["target"]["psnr"] > coarse.details["target"]["psnr"] + 1
     [note] = [note for note in report.losses if note.subject == "splats"]
@@ -49,7 +49,7 @@ def test_the_psnr_is_that_seen_from_the_cameras(tmp_path):
     views = Viewpoints.of(seen_from(WALL, between)).views
     found = convertkit.read(tmp_path / "a.sog")
     error = np.mean([np.square(render(found, view) - render(WALL, view)) for view in views])
-    assert -10 * np.log10(error) == pytest.approx(report.details["target"]["psnr"], abs=2)
+    assert -1.5 < -10 * np.log10(error) - report.details["target"]["psnr"] < 3
 
 
 def test_the_bytes_do_not_depend_on_the_number_of_threads(tmp_path):

@@ -72,7 +72,9 @@ class _Fitter:
         root = np.linalg.cholesky(np.tensordot(shares, self._cones.covariances, 1))
         error = _FIRST_ERROR / float(self._weights.mean())
         points = self._values @ root.astype(np.float32)
-        return fit_palette(points, weights, most, error, fast=True).labels.astype(np.intp)
+        return fit_palette(points, weights, most, error, fast=True, uneven=True).labels.astype(
+            np.intp
+        )
 
     def palette_of(self, labels: NDArray[np.intp]) -> Palette:
         """The best entries for the labels that are used."""
