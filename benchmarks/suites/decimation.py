@@ -13,7 +13,6 @@ _PEER_FLAGS = ("-g", "cpu", "--ply-logit-opacity")
 def run(bench: Bench) -> None:
     sources = real_scenes(bench)
     if not bench.inputs:
-        # No constant of the decimator was tuned on this scene.
         sources = [*sources, _as_ply(bench, "compressed-ply/angel.compressed.ply", "angel.ply")]
     for source in sources:
         for share in ("50%", "25%", "10%"):

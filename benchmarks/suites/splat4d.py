@@ -9,6 +9,7 @@ import convertkit
 from benchmarks.bench import Bench, Command, Result, ours, size_of
 from tests.support import outside
 
+_SAME_BOUND = ("--splat4d-pos-mm", 2)  # The reference's default; ours follows the scene's size.
 _DECODE = """
 import sys, time, convertkit
 def seconds(work):
@@ -36,7 +37,9 @@ def run(bench: Bench) -> None:
         bench.target("frames decoded a second", rate, at_least=100)
         bench.target("ms to open and seek, at worst", 1000 * seek, at_most=100)
         shuffled = bench.scratch / "shuffled.splat4d"
-        matched = bench.run(ours(_shuffled(frames, bench.scratch), shuffled), shuffled, runs=1)
+        matched = bench.run(
+            ours(_shuffled(frames, bench.scratch), shuffled, *_SAME_BOUND), shuffled, runs=1
+        )
         print(f"  shuffled anew in each frame: {matched.seconds:.1f} s")
         bench.target("share of the ordered clip's bytes", matched.size / own.size, at_most=1.15)
         own, peer = _race(bench, _ten_times(frames, bench.scratch), "ten times as long", 1, 3)
@@ -86,7 +89,7 @@ def _race(
 ) -> tuple[Result, Result | None]:
     own, other = bench.scratch / "ours.splat4d", bench.scratch / "theirs.splat4d"
     contenders = {
-        "convertkit": (ours(frames, own, "--splat4d-effort", effort), own),
+        "convertkit": (ours(frames, own, "--splat4d-effort", effort, *_SAME_BOUND), own),
         "splats4d": (_reference("encode", "-i", frames, "-o", other, "--zstd-level", level), other),
     }
     results = bench.race(f"{frames.name}, {title}", contenders, runs)
