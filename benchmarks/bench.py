@@ -12,6 +12,8 @@ from benchmarks.measure import measure
 from tests.support import outside
 
 Command = list[str]
+TRAINED = ("fox.ply", "building.ply")
+"""Scenes trained from real photos. The top band of robot-1m's SH is noise, and theirs is not."""
 
 
 def ours(*arguments: object) -> Command:
@@ -72,12 +74,18 @@ class Bench:
     missed: list[str] = field(default_factory=list)
 
     def scene(self, name: str) -> Path:
-        """A derived scene such as "robot-1m.ply", built on first use, or a path in shared/data."""
+        """A path in shared/data, or a scene that is built on first use, such as "robot-1m.ply"."""
         if "/" in name:
             return outside.SHARED / "data" / name
         if not (self.scenes / name).exists():
-            maker = outside.SHARED / "tools" / "make_scenes.py"
-            subprocess.run([sys.executable, maker, self.scenes, Path(name).stem], check=True)
+            tools, stem = outside.SHARED / "tools", Path(name).stem
+            self.scenes.mkdir(exist_ok=True)
+            if name in TRAINED:
+                folder = outside.SHARED / "trained" / stem
+                maker = [tools / "trained.py", folder, "unpack", self.scenes / name]
+            else:
+                maker = [tools / "make_scenes.py", self.scenes, stem]
+            subprocess.run([sys.executable, *maker], check=True)
         return self.scenes / name
 
     def plys(self, *names: str) -> list[Path]:
