@@ -2,7 +2,7 @@
 
     python -m benchmarks.serial IN OUT [flags]
 
-Time is serial if a thread spends it outside `runtime.parallel`'s workers, or holding the GIL.
+Time is serial if a thread spends it outside `thread_map`'s workers, or holding the GIL.
 That is an upper bound, since one thread's serial work may run beside another's.
 """
 
@@ -16,7 +16,7 @@ from typing import NamedTuple
 from benchmarks.bench import Command, ours
 
 _SAMPLES_A_SECOND = 200
-_WORKER = "(convertkit/runtime/parallel.py)"
+_WORKER = "(convertkit/runtime/loop.py)"
 _PLUMBING = ("convertkit/runtime/", "convertkit/lazy.py")
 
 

@@ -2,21 +2,16 @@
 
 import os
 import sys
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
-from typing import TypeVar
+from contextvars import ContextVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from convertkit.errors import UsageError
+from convertkit.runtime.loop import Item, Loop, Result, workers_cores
 from convertkit.runtime.progress import task
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 BLOCK_ROWS = 16_384
 """Rows at a time: enough to hide Python's overhead, few enough to stay in a core's cache."""
@@ -29,6 +24,8 @@ _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 def thread_count() -> int:
     """The threads that the calling code may use: 1 inside a worker."""
+    if workers_cores.get():
+        return 1
     if threads := _threads.get():
         return threads
     if sys.platform == "linux":
@@ -44,13 +41,14 @@ def using_threads(threads: int | None) -> Iterator[None]:
     """
     if threads is not None and threads < 1:
         raise UsageError(f"threads must be at least 1, not {threads}")
-    token = _threads.set(threads)
+    token, outer = _threads.set(threads), workers_cores.set(None)
     try:
         # NaN and infinity are data here: they are counted in the report, not warned about.
         with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
             yield
     finally:
         _threads.reset(token)
+        workers_cores.reset(outer)
 
 
 def blocks(count: int, size: int | None = None) -> list[slice]:
@@ -64,10 +62,12 @@ def thread_map(
 ) -> Iterator[Result]:
     """Yield `work(item)` in order, working only a few items ahead so that memory stays bounded.
 
-    A `label` shows the loop as a step of the job's progress.
+    A loop inside `work` uses the cores that this one leaves idle. A `label` shows the loop as a
+    step of the job's progress.
     """
-    threads = min(thread_count(), len(items))
-    results = _in_pool(work, items, threads) if threads > 1 else map(work, items)
+    threads = thread_count()
+    is_shared = len(items) > 1 and (threads > 1 or workers_cores.get())
+    results = Loop(work, items, threads).results() if is_shared else map(work, items)
     with task(label or "", len(items) if label else 0) as advance:
         for result in results:
             yield result
@@ -79,23 +79,3 @@ def map_blocks(
 ) -> list[Result]:
     """Run `work` on every block of `count` rows, on all threads, and list what it returned."""
     return list(thread_map(work, blocks(count, size), label))
-
-
-def _in_pool(
-    work: Callable[[Item], Result], items: Sequence[Item], threads: int
-) -> Iterator[Result]:
-    def alone(item: Item) -> Result:
-        _threads.set(1)
-        return work(item)
-
-    pool = ThreadPoolExecutor(threads)
-    pending: deque[Future[Result]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(copy_context().run, alone, item))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

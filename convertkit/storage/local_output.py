@@ -3,11 +3,11 @@
 import os
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
 
 from convertkit.errors import OutputError
+from convertkit.runtime.loop import Loop
 from convertkit.storage import files
 from convertkit.storage.bounds import real
 from convertkit.storage.local import LocalSource
@@ -95,8 +95,8 @@ class LocalOutput(Output):
         self._must_sync = self.durable and bool(replaced or self._stale)
         if self._must_sync:
             written = [self._staged(relative) for relative in self._files.keys() - links]
-            with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:  # The disk serves them in one commit.
-                list(pool.map(files.sync, written))
+            # Together, so that the disk serves them in one commit.
+            list(Loop(files.sync, written, _SYNCS_AT_ONCE).results())
         for relative in replaced - links:
             if not self._final(relative).is_symlink():
                 shutil.copymode(self._final(relative), self._staged(relative))
