@@ -24,6 +24,10 @@ _MOST_RAM_WITHOUT_DISK = 1 << 30
 _in_ram: dict[int, int] = {}
 """The bytes of each large array that is now in private memory, by the array's id."""
 
+# Once it has freed a block this large, glibc keeps smaller ones for reuse (see mallopt(3)).
+# Otherwise the arrays of each block of splats go back to the system, and are faulted in again.
+np.empty(16 << 20, np.uint8)
+
 
 def allocate(shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """A zeroed, writable, C-ordered array. Large ones are backed by a temporary file."""

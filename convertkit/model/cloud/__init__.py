@@ -2,7 +2,7 @@
 
 from convertkit.model.cloud.affine import Affine
 from convertkit.model.cloud.data import GaussianCloud
-from convertkit.model.cloud.deferred import Block, decoded_on_demand
+from convertkit.model.cloud.deferred import Block, decoded_on_demand, fill_block
 from convertkit.model.cloud.merge import merge_clouds
 from convertkit.model.cloud.tensors import Parameters
 from convertkit.model.cloud.transform import FAR_FROM_ORIGIN, transform_cloud
@@ -20,6 +20,7 @@ __all__ = [
     "Stations",
     "Training",
     "decoded_on_demand",
+    "fill_block",
     "merge_clouds",
     "transform_cloud",
     "warped",

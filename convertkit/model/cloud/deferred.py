@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from convertkit.maths.harmonics import REST_COUNTS
 from convertkit.model.cloud.data import Floats, GaussianCloud
-from convertkit.runtime import NARROW_ROWS, allocate, map_blocks
+from convertkit.runtime import NARROW_ROWS, allocate, copy_rows, map_blocks
 
 
 class Block(NamedTuple):
     """The arrays of some consecutive splats, as in `GaussianCloud`, for a decoder to fill.
 
-    They are C-ordered and writable. `sh_rest` may ask for fewer bands than the file has.
+    They are writable, and C-ordered unless the decoder takes `strided` ones. `sh_rest` may ask for
+    fewer bands than the file has.
     """
 
     positions: Floats
@@ -33,14 +34,21 @@ _METADATA = {"extras", "render_mode", "origin", "space", "comments"}
 
 
 def decoded_on_demand(
-    count: int, sh_degree: int, decode: Decoder, *, all_valid: bool = False, **metadata: Any
+    count: int,
+    sh_degree: int,
+    decode: Decoder,
+    *,
+    all_valid: bool = False,
+    strided: bool = False,
+    **metadata: Any,
 ) -> GaussianCloud:
     """A cloud whose splats `decode(rows, block)` supplies when they are needed.
 
     A slice of the cloud decodes only its own rows, so a writer that works on `cloud[rows]` never
     holds the whole scene. Any other use of the arrays decodes them all, once. `decode` may be
     called from any thread and for any rows, so a reader raises its errors and adds its notes
-    before it returns the cloud. `all_valid` promises that `valid()` would find nothing.
+    before it returns the cloud. `all_valid` promises that `valid()` would find nothing. `strided`
+    says that `decode` can fill any view, such as a writer's own columns, which saves a copy.
     `metadata` may hold `extras`, `render_mode`, `origin`, `space` and `comments`.
     """
     cloud = object.__new__(_DeferredCloud)
@@ -49,8 +57,24 @@ def decoded_on_demand(
     blanks = {name: np.broadcast_to(np.float32(0), shape) for name, shape in shapes.items()}
     outline = GaussianCloud(**blanks, **metadata)  # type: ignore[arg-type]
     vars(cloud).update({name: getattr(outline, name) for name in _METADATA})
-    vars(cloud).update(_outline=outline, _decode=decode, _all_valid=all_valid, _lock=Lock())
+    vars(cloud).update(_outline=outline, _decode=decode, _lock=Lock())
+    vars(cloud).update(_all_valid=all_valid, _strided=strided)
     return cloud if count > NARROW_ROWS // 8 else cloud.whole()
+
+
+def fill_block(cloud: GaussianCloud, rows: slice, block: Block) -> None:
+    """Put some consecutive splats into `block`, which may be views of a writer's own table."""
+    span = range(len(cloud))[rows]
+    shapes = [array.shape for array in block]
+    if span.step != 1 or shapes != list(_shapes(len(span), cloud.sh_degree).values()):
+        raise ValueError(f"a block of the shapes {shapes} does not fit the rows {rows}")
+    if isinstance(cloud, _DeferredCloud):
+        if cloud._strided and span and (decode := cloud._decode) is not None:
+            decode(slice(span.start, span.stop), block)
+            return
+        cloud, rows = cloud[rows], slice(None)
+    for name, array in zip(Block._fields, block, strict=True):
+        copy_rows(array, getattr(cloud, name)[rows])
 
 
 def _shapes(count: int, sh_degree: int) -> dict[str, tuple[int, ...]]:
@@ -66,6 +90,7 @@ class _DeferredCloud(GaussianCloud):
     _outline: GaussianCloud
     _decode: Decoder
     _all_valid: bool
+    _strided: bool
     _lock: Lock
     _whole: GaussianCloud | None = None
 
@@ -138,5 +163,10 @@ class _DeferredCloud(GaussianCloud):
             return self.whole().limited_to_sh_degree(sh_degree).replace(**changes)
         metadata = {**self._metadata(), **changes}
         return decoded_on_demand(
-            len(self), sh_degree, decode, all_valid=self._all_valid, **metadata
+            len(self),
+            sh_degree,
+            decode,
+            all_valid=self._all_valid,
+            strided=self._strided,
+            **metadata,
         )

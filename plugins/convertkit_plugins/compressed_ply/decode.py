@@ -29,8 +29,7 @@ def _quantity(
 @kernel(
     *(reads("u4", 2, strided=True), reads("u1", 3, strided=True), reads("f8", 3), reads("f4", 1)),
     *(INT, BOOL),
-    *(writes("f4", 2), writes("f4", 2), writes("f4", 2), writes("f4", 1), writes("f4", 2)),
-    writes("f4", 3),
+    *(writes("f4", ndim, strided=True) for ndim in (2, 2, 2, 1, 2, 3)),
 )
 def decode_splats(
     words: NDArray[np.uint32],

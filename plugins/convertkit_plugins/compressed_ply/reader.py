@@ -78,6 +78,7 @@ def read(source: Source, context: Context) -> GaussianCloud:
         layout.sh_degree,
         decode,
         all_valid=bool((np.abs([low, high]) < 1e30).all()),
+        strided=True,
         render_mode=comments.render_mode,
         space=comments.space,
         comments=comments.others,

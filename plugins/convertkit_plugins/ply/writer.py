@@ -1,6 +1,7 @@
 """Writes the original 3DGS layout, which the strictest importers take."""
 
 import re
+from threading import Lock, local
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,14 @@ from convertkit.codecs.activated import NOT_ACTIVATED, looks_activated
 from convertkit.codecs.ply import TYPE_NAMES, Element, header_bytes, report_columns
 from convertkit.codecs.ply_comments import comments_for
 from convertkit.maths.harmonics import REST_COUNTS
+from convertkit.model.cloud import Block, fill_block
 from convertkit.plugin import Context, Sink
-from convertkit.runtime import blocks, copy_rows, thread_map
+from convertkit.runtime import map_blocks
 from convertkit_plugins.ply.columns import DC, NORMAL, POSITION, ROTATION, SCALE, rest_names
 from convertkit_plugins.ply.rotors import is_rotor_layout
 from convertkit_plugins.ply.trainers import as_trained
 
-_ROWS_A_WRITE = 8192  # about 2 MB, which is still in cache when it is written
+_ROWS_A_WRITE = 8192  # about 2 MB
 _RESERVED = re.compile(r"[xyz]|opacity(_linear)?|f_dc_[012]|f_rest_\d+|scale_[012]|rot_[0-3]")
 
 
@@ -37,33 +39,45 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
     vertex = Element("vertex", len(cloud), types)
     dtype = vertex.dtype()
 
-    def records(block: slice) -> NDArray[np.uint8]:
-        splats = cloud[block]  # A compressed input decodes only these rows.
-        rows = np.zeros((len(splats), dtype.itemsize), np.uint8)
-        floats = rows[:, : 4 * len(names)].view("<f4")
-        opacities = splats.opacity_logits if splats.linear_alphas is None else splats.linear_alphas
+    def new_table() -> tuple[NDArray[np.void], Block]:
+        """Zeroed records, and the views through which splats are put into them."""
+        table = np.zeros(min(len(cloud), _ROWS_A_WRITE), dtype)
+        floats = table.view(np.uint8).reshape(len(table), -1)[:, : 4 * len(names)].view("<f4")
         start = len(POSITION) + len(normal) + len(DC)
         stop = start + len(rest)
-        harmonics = floats[:, start:stop].reshape(len(rows), 3, per_channel)
-        if present == per_channel:
-            copy_rows(harmonics, splats.sh_rest)
-        else:
-            harmonics[:, :, :present] = splats.sh_rest
-        copy_rows(floats[:, : len(POSITION)], splats.positions)
-        copy_rows(floats[:, start - len(DC) : start], splats.sh_dc)
-        floats[:, stop] = opacities
-        copy_rows(floats[:, stop + 1 : stop + 1 + axes], splats.log_scales[:, :axes])
-        copy_rows(floats[:, -len(ROTATION) :], splats.rotations)
-        table = rows.view(dtype)[:, 0]
-        for name, values in extras.items():
-            table[name] = values[block]
-        return rows
+        return table, Block(
+            positions=floats[:, : len(POSITION)],
+            log_scales=floats[:, stop + 1 : stop + 4]
+            if axes == 3
+            else np.empty((len(table), 3), "f4"),
+            rotations=floats[:, -len(ROTATION) :],
+            opacity_logits=floats[:, stop],
+            sh_dc=floats[:, start - len(DC) : start],
+            sh_rest=floats[:, start:stop].reshape(len(table), 3, per_channel)[:, :, :present],
+        )
 
-    comments = comments_for(cloud) + [NOT_ACTIVATED] * looks_activated(cloud)
+    def write_rows(rows: slice) -> None:
+        if not hasattr(own, "table"):
+            own.table, own.block = new_table()
+        table = own.table[: rows.stop - rows.start]
+        block = Block(*(array[: len(table)] for array in own.block))
+        fill_block(cloud, rows, block)  # A compressed input decodes only these rows.
+        if axes == 2:
+            table[SCALE[0]], table[SCALE[1]] = block.log_scales.T[:2]
+        if cloud.linear_alphas is not None:
+            table[opacity] = cloud.linear_alphas[rows]
+        for name, values in extras.items():
+            table[name] = values[rows]
+        with turn:
+            file.seek(len(header) + rows.start * dtype.itemsize)
+            file.write(table.view(np.uint8).data)
+
+    header = header_bytes([vertex], comments_for(cloud) + [NOT_ACTIVATED] * looks_activated(cloud))
+    # Each thread fills one table again and again, and writes it while it is still in its cache.
+    own, turn = local(), Lock()
     with sink.open() as file:
-        file.write(header_bytes([vertex], comments))
-        for rows in thread_map(records, blocks(len(cloud), _ROWS_A_WRITE), "writing PLY"):
-            file.write(rows.data)
+        file.write(header)
+        map_blocks(write_rows, len(cloud), "writing PLY", _ROWS_A_WRITE)
 
 
 def _storable_extras(cloud: GaussianCloud, report: Report) -> dict[str, NDArray[Any]]:

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import BinaryIO
 
 from convertkit.runtime import blocks, task, thread_count, thread_map
-from convertkit_plugins.spz.gzip_pieces import PIECE_BYTES, best_strategy, deflate, write_pieces
+from convertkit_plugins.spz.gzip_pieces import best_strategy, deflate, piece_rows, write_pieces
 from convertkit_plugins.spz.header import Header
 from convertkit_plugins.spz.payload import V4_HEADER_BYTES, V4_TABLE_ENTRY
 
@@ -22,16 +22,12 @@ _PIECES_A_SAMPLE = 8
 _MOST_ZSTD_WORKERS = 4  # each takes about 80 MB
 
 
-def _pieces(header: Header, name: str) -> list[slice]:
-    return blocks(header.count, PIECE_BYTES // header.widths[name])
-
-
 def write_gzip(file: BinaryIO, header: Header, encode: Encoder, extensions: bytes) -> Clamped:
     """Versions 2 and 3. Neighbouring pieces of an array share the strategy that suits the first."""
     clamped: Clamped = []
     groups = []
     for name in header.widths:
-        pieces = _pieces(header, name)
+        pieces = piece_rows(header.count, header.widths[name])
         groups += [(name, pieces[part]) for part in blocks(len(pieces), _PIECES_A_SAMPLE)]
 
     def choose(group: tuple[str, list[slice]]) -> int:
@@ -74,7 +70,7 @@ def write_streams(file: BinaryIO, header: Header, encode: Encoder, extensions: b
     with task("writing SPZ", header.array_bytes) as advance:
         for name, width in header.widths.items():
             stream, offset = compressor.compressobj(header.count * width), file.tell()
-            for rows in _pieces(header, name):
+            for rows in piece_rows(header.count, width):
                 plain, count = encode(name, rows)
                 clamped.append((name, count))
                 file.write(stream.compress(plain))

@@ -13,6 +13,8 @@ from convertkit_plugins.spz.encode import COLOR_SCALE, SQRT_HALF, Bytes, Floats
 from convertkit_plugins.spz.header import DETAIL_TREE, Header
 
 _LEVELS = np.arange(256, dtype=np.float32)
+_BATCH = 64
+_PLANE = _BATCH * 24
 _BYTE_ARRAYS = ("positions", "alphas", "colours", "scales", "rotations", "harmonics")
 
 
@@ -27,7 +29,7 @@ def decoder(header: Header, arrays: Mapping[str, Bytes]) -> Callable[[slice, Blo
 
     def decode(rows: slice, block: Block) -> None:
         places, alphas, colors, scales, turns, harmonics = (array[rows] for array in stored)
-        _decode(places, alphas, colors, scales, turns, harmonics, tables, unit, *block)
+        _decode(places, alphas, colors, scales, turns, harmonics.ravel(), tables, unit, *block)
         if header.version == 1:
             block.positions[...] = arrays["positions"][rows].view("<f2")
 
@@ -41,11 +43,28 @@ def _component(field: int) -> np.float32:
     return -magnitude if field & 512 else magnitude
 
 
+@inline
+def _harmonics(harmonics: Bytes, rest: Floats, wanted: int) -> None:
+    """One long loop parts the channels of a batch of splats, and then each splat takes its own."""
+    stored = len(harmonics) // (3 * len(rest))
+    planes = np.empty((3, _PLANE), np.float32)
+    for start in range(0, len(rest), _BATCH):
+        count, codes = min(_BATCH, len(rest) - start), harmonics[3 * stored * start :]
+        for place in range(count * stored):
+            for channel in range(3):
+                level = np.float32(codes[3 * place + channel])
+                planes[channel, place] = level * np.float32(1 / 128) - np.float32(1)
+        for splat in range(count):
+            for channel in range(3):
+                source, target = planes[channel, splat * stored :], rest[start + splat, channel]
+                for index in range(wanted):
+                    target[index] = source[index]
+
+
 @kernel(
-    *[reads("u1", 2)] * 6,
-    *(reads("f4", 2), FLOAT),
-    *(writes("f4", 2), writes("f4", 2), writes("f4", 2), writes("f4", 1), writes("f4", 2)),
-    writes("f4", 3),
+    *[reads("u1", 2)] * 5,
+    *(reads("u1", 1), reads("f4", 2), FLOAT),
+    *(writes("f4", ndim, strided=True) for ndim in (2, 2, 2, 1, 2, 3)),
 )
 def _decode(
     places: Bytes,
@@ -82,7 +101,7 @@ def _decode(
         x, y, z, w = join_smallest_three(index, a, b, c)
         rotations[splat, 0], rotations[splat, 1], rotations[splat, 2] = w, x, y
         rotations[splat, 3] = z
-        for index in range(rest.shape[2]):
-            for channel in range(3):
-                level = np.float32(harmonics[splat, 3 * index + channel])
-                rest[splat, channel, index] = level * np.float32(1 / 128) - np.float32(1)
+    if rest.shape[2] == 15:  # With a constant count, the copies are a few vector moves.
+        _harmonics(harmonics, rest, 15)
+    elif rest.shape[2]:
+        _harmonics(harmonics, rest, rest.shape[2])

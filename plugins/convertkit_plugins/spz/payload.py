@@ -1,4 +1,4 @@
-"""Reads the arrays of an SPZ file in order, whichever container holds them."""
+"""Reads the arrays of an SPZ file, whichever container holds them."""
 
 import struct
 from abc import ABC, abstractmethod
@@ -12,9 +12,9 @@ from zlib_ng import zlib_ng
 
 from convertkit import InputError, Limits
 from convertkit.plugin import Source
-from convertkit.runtime import allocate, blocks, task
+from convertkit.runtime import allocate, blocks, task, thread_map
 from convertkit_plugins.spz import GZIP_MAGIC
-from convertkit_plugins.spz.gzip_pieces import inflate_pieces
+from convertkit_plugins.spz.gzip_pieces import PIECE_BYTES, inflate_pieces, piece_rows
 from convertkit_plugins.spz.header import HEADER_BYTES, Header
 
 V4_HEADER_BYTES = 32
@@ -35,35 +35,18 @@ class Payload(ABC):
         """Refuse a header that claims more than the file could hold."""
 
     @abstractmethod
-    def _read(self, length: int) -> bytes:
-        """The next `length` bytes, or all that are left."""
+    def arrays(self) -> dict[str, NDArray[np.uint8]]:
+        """Every array by name, as (N, bytes for each splat)."""
 
     @abstractmethod
     def finish(self, limits: Limits) -> bytes:
         """What the container holds besides the header and the arrays that were read."""
 
-    def take(self, length: int, array: str) -> bytes:
-        """The next `length` bytes of the array with this name."""
-        data = self._read(length)
-        if len(data) < length:
-            raise InputError(
-                f"ends inside the {array} of its {self.header.count:,} splats; "
-                "the copy may be incomplete"
-            )
-        return data
-
-    def arrays(self) -> dict[str, NDArray[np.uint8]]:
-        """Every array by name, as (N, bytes for each splat)."""
-        arrays = {}
-        with task("reading SPZ", self.header.array_bytes) as advance:
-            for name, width in self.header.widths.items():
-                # Allocated in turn, so that the earlier arrays have shown the count to be true.
-                arrays[name] = array = allocate((self.header.count, width), np.uint8)
-                for rows in blocks(len(array)):
-                    data = self.take(array[rows].size, name)
-                    array[rows] = np.frombuffer(data, np.uint8).reshape(-1, width)
-                    advance(len(data))
-        return arrays
+    def _ends_inside(self, array: str) -> InputError:
+        return InputError(
+            f"ends inside the {array} of its {self.header.count:,} splats; "
+            "the copy may be incomplete"
+        )
 
     def _refuse_above(self, most: int, size: int) -> None:
         if self.header.array_bytes > most:
@@ -85,7 +68,27 @@ class Bare(Payload):
     def check_size(self) -> None:
         self._refuse_above(self._size * self.ratio - HEADER_BYTES, self._size)
 
+    def take(self, length: int, array: str) -> bytes:
+        """The next `length` bytes of the array with this name."""
+        data = self._read(length)
+        if len(data) < length:
+            raise self._ends_inside(array)
+        return data
+
+    def arrays(self) -> dict[str, NDArray[np.uint8]]:
+        arrays = {}
+        with task("reading SPZ", self.header.array_bytes) as advance:
+            for name, width in self.header.widths.items():
+                # Allocated in turn, so that the earlier arrays have shown the count to be true.
+                arrays[name] = array = allocate((self.header.count, width), np.uint8)
+                for rows in blocks(len(array)):
+                    data = self.take(array[rows].size, name)
+                    array[rows] = np.frombuffer(data, np.uint8).reshape(-1, width)
+                    advance(len(data))
+        return arrays
+
     def _read(self, length: int) -> bytes:
+        """The next `length` bytes, or all that are left."""
         return self._file.read(min(length, self._size))
 
     def finish(self, limits: Limits) -> bytes:
@@ -107,7 +110,13 @@ class Gzip(Bare):
 
     def arrays(self) -> dict[str, NDArray[np.uint8]]:
         count, start = self.header.count, HEADER_BYTES
-        content = inflate_pieces(self._source.buffer(), start + self.header.array_bytes)
+        sizes = [
+            (rows.stop - rows.start) * width
+            for width in self.header.widths.values()
+            for rows in piece_rows(count, width)
+        ]
+        is_large = self.header.array_bytes >= PIECE_BYTES
+        content = inflate_pieces(self._source.buffer(), [start, *sizes]) if is_large else None
         if content is None:
             return super().arrays()
         self._read_in_pieces = True
@@ -155,8 +164,6 @@ class Streams(Payload):
         self._table_offset = int.from_bytes(rest[:4], "little")
         self.reserved = rest[4:]
         self._spans: dict[str, slice] = {}
-        self._array = ""
-        self._stream: BinaryIO | None = None
 
     def check_size(self) -> None:
         header = self.header
@@ -184,30 +191,35 @@ class Streams(Payload):
         self._refuse_above(end * _ZSTD_RATIO, self._source.size)
         self.trailing = self._source.size - end
 
-    def take(self, length: int, array: str) -> bytes:
+    def arrays(self) -> dict[str, NDArray[np.uint8]]:
+        if not self._spans:
+            return {
+                name: np.empty((0, width), np.uint8) for name, width in self.header.widths.items()
+            }
+        # The smallest array shows that the count is true before room is made for the others.
+        arrays = {"alphas": self._array("alphas")}
+        names = [name for name in reversed(self._spans) if name not in arrays]  # longest first
+        return arrays | dict(zip(names, thread_map(self._array, names, "reading SPZ"), strict=True))
+
+    def _array(self, name: str) -> NDArray[np.uint8]:
         import zstandard
 
-        if array != self._array:
-            self._end_stream()
-            data = self._source.buffer()[self._spans[array]]
-            self._stream = zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True)
-            self._array = array
-        return super().take(length, array)
-
-    def _read(self, length: int) -> bytes:
-        import zstandard
-
+        array = allocate((self.header.count, self.header.widths[name]), np.uint8)
+        data = self._source.buffer()[self._spans[name]]
+        stream = zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True)
+        unfilled = array.reshape(-1).data
         try:
-            return self._stream.read(length) if self._stream else b""
+            while unfilled and (length := stream.readinto(unfilled)):
+                unfilled = unfilled[length:]
+            if not unfilled and stream.read(1):
+                raise InputError(f"the stream of {name} is longer than its table says")
         except zstandard.ZstdError as error:
-            raise InputError(f"the stream of {self._array} is damaged ({error})") from error
-
-    def _end_stream(self) -> None:
-        if self._read(1):
-            raise InputError(f"the stream of {self._array} is longer than its table says")
+            raise InputError(f"the stream of {name} is damaged ({error})") from error
+        if unfilled:
+            raise self._ends_inside(name)
+        return array
 
     def finish(self, limits: Limits) -> bytes:
-        self._end_stream()
         length = self._table_offset - V4_HEADER_BYTES
         limits.check("header_bytes", length)
         return self._source.read(V4_HEADER_BYTES, length)

@@ -20,7 +20,7 @@ from convertkit_plugins.spz.header import (
     declared_frame,
     parse_extensions,
 )
-from convertkit_plugins.spz.payload import Payload, Streams, open_payload
+from convertkit_plugins.spz.payload import Bare, Payload, open_payload
 
 
 def _render_mode(header: Header) -> RenderMode:
@@ -65,9 +65,10 @@ def read_stored(payload: Payload, context: Context) -> tuple[GaussianCloud, dict
         header.sh_degree,
         decoder(header, payload.arrays()),
         all_valid=header.version > 1,  # Version 1's half floats can be NaN.
+        strided=True,
         render_mode=_render_mode(header),
     )
-    if header.flags & DETAIL_TREE and not isinstance(payload, Streams):
+    if header.flags & DETAIL_TREE and isinstance(payload, Bare):
         cloud = _leaves(cloud, payload, context.report)
     rest = payload.finish(context.limits)
     if header.flags & HAS_EXTENSIONS:
@@ -75,7 +76,7 @@ def read_stored(payload: Payload, context: Context) -> tuple[GaussianCloud, dict
     return cloud, {}, len(rest)
 
 
-def _leaves(tree: GaussianCloud, payload: Payload, report: Report) -> GaussianCloud:
+def _leaves(tree: GaussianCloud, payload: Bare, report: Report) -> GaussianCloud:
     """The finest level of Spark's tree; a parent would be drawn over its children."""
     is_leaf = allocate(len(tree), np.bool_)
     for rows in blocks(len(tree)):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from convertkit import GaussianCloud
-from convertkit.model.cloud.deferred import Block, decoded_on_demand
+from convertkit.model.cloud.deferred import Block, decoded_on_demand, fill_block
 from tests.support.clouds import random_cloud
 
 COUNT = 20_000
@@ -61,3 +61,21 @@ def test_any_other_use_decodes_everything_once(use, cloud, decoded):
     assert same(cloud.replace(comments=())[5:9], SOURCE[5:9])
     assert sum(decoded) == COUNT
     assert not result.positions.flags.writeable
+
+
+@pytest.mark.parametrize("strided", [False, True])
+def test_only_a_decoder_that_takes_views_is_given_a_writers_table(strided):
+    orders = []
+
+    def decode(rows, block):
+        orders.append(block.positions.flags.c_contiguous)
+        fill_block(SOURCE, rows, block)
+
+    wide = [getattr(SOURCE, name)[:20].copy() for name in Block._fields]
+    block = Block(*(array[::2] for array in wide))
+    cloud = decoded_on_demand(COUNT, 2, decode, strided=strided).replace(comments=("a",))
+    fill_block(cloud, slice(100, 110), block)
+    assert same(block, SOURCE[100:110])
+    assert orders == [not strided]
+    with pytest.raises(ValueError, match="does not fit"):
+        fill_block(cloud, slice(100, 111), block)

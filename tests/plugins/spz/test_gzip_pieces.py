@@ -19,13 +19,14 @@ def written(*pieces):
 
 
 def test_pieces_inflate_apart():
-    assert inflate_pieces(written(b"abc", NOISE), PIECE_BYTES + 3).tobytes() == b"abc" + NOISE
+    assert inflate_pieces(written(b"abc", NOISE), [3, PIECE_BYTES]).tobytes() == b"abc" + NOISE
+    assert inflate_pieces(written(b"abc", NOISE), [4, PIECE_BYTES - 1]) is None
 
 
 def test_data_that_looks_like_the_end_of_a_piece_is_left_to_the_plain_reader():
     data = written(NOISE[:500] + b"\0\0\xff\xff" + NOISE[504:])
     assert data.tobytes().count(b"\0\0\xff\xff") == 2
-    assert inflate_pieces(data, PIECE_BYTES) is None
+    assert inflate_pieces(data, [PIECE_BYTES]) is None
 
 
 def test_a_large_file_reads_the_same_either_way_and_damage_is_found(tmp_path):
