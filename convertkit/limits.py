@@ -1,15 +1,16 @@
 """The sizes past which input is refused, all in one place."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 
 from convertkit.errors import LimitError
+from convertkit.frozen import frozen
 
 
 def _limit(default: int, counts: str) -> int:
     return field(default=default, metadata={"counts": counts})
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Limits:
     """Ceilings set well above real files, so that a damaged header costs no time or memory."""
 

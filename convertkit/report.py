@@ -5,12 +5,14 @@ from dataclasses import asdict, dataclass, field, replace
 from threading import Lock
 from typing import Any, Literal, get_args
 
+from convertkit.frozen import frozen
+
 NoteKind = Literal["dropped", "clamped", "repaired", "changed", "warning", "reordered", "info"]
 _LOSSES = ("dropped", "clamped", "repaired", "changed")
 _NOTES_LOCK = Lock()
 
 
-@dataclass(frozen=True)
+@frozen()
 class Note:
     """One fact about a conversion.
 
@@ -33,7 +35,7 @@ class Note:
         return f"{self.kind}: {self.message}{count}"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Deviation:
     """How far one attribute of the output lies from the input."""
 

@@ -21,6 +21,7 @@ from typing import Any
 
 from convertkit.batching.conversion import clear_leftovers
 from convertkit.batching.tasks import BatchResult, Task
+from convertkit.runtime import blas
 from convertkit.storage.stopping import before_stopping
 
 _SECONDS_TO_LEAVE = 0.6
@@ -131,7 +132,7 @@ def _start() -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         # With the caller's module path, the worker finds the same convertkit and the same plugins.
-        env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        env={**os.environ, **blas.ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)},
         **own_group,
     )
 

@@ -90,9 +90,10 @@ def add_conversion_flags(parser: argparse.ArgumentParser, registry: Registry) ->
 
 
 def add_edits(parser: argparse.ArgumentParser, registry: Registry) -> None:
+    hidden = parser.add_argument_group()
     for operation in registry.operations.values():
         with suppress(argparse.ArgumentError):  # The command's own flag of that name stays.
-            parser.add_argument(
+            hidden.add_argument(
                 f"--{operation.name}",
                 dest="edits",
                 default=[],
@@ -124,12 +125,16 @@ def add_options(parser: argparse.ArgumentParser, registry: Registry, *listed: Op
     One that this command cannot use is refused like any other option that has no effect.
     """
     parser.epilog = "For the options of a format, see `convertkit help FORMAT`."
+    # A group adds a flag in half the time, since it does not try out the flag's help.
+    hidden = parser.add_argument_group()
     for key, option in registry.options.items():
         with suppress(argparse.ArgumentError):  # The command's own flag of that name stays.
             flag = "--" + key.replace("_", "-")
             action = _option_action(option)
-            text = option_help(option) if option in listed else argparse.SUPPRESS
-            parser.add_argument(flag, dest=_OPTION + key, help=text, **action)
+            if any(option is each for each in listed):
+                parser.add_argument(flag, dest=_OPTION + key, help=option_help(option), **action)
+            else:
+                hidden.add_argument(flag, dest=_OPTION + key, help=argparse.SUPPRESS, **action)
 
 
 def option_flag(option: Option, format: Format | None = None) -> str:

@@ -7,20 +7,18 @@ import os
 import signal
 import sys
 import threading
-import traceback
 import warnings
 from contextlib import suppress
 from typing import NoReturn
 
-from convertkit.cli.app import main
+from convertkit.runtime import blas
 from convertkit.runtime.native import ahead
 from convertkit.storage.stopping import start_job, stop, stop_signals
 
 
 def run() -> NoReturn:
     """The entry point."""
-    # We bring our own threads; starting the BLAS's would only cost time and address space.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    blas.hold_for_good()
     # Importing numpy and numba makes many objects but no garbage, so collecting then is wasted.
     gc.set_threshold(200_000)
     ahead.allow()
@@ -32,6 +30,7 @@ def run() -> NoReturn:
     for number in stop_signals():
         signal.signal(number, lambda number, _frame: stop(128 + number))
     status = [1]
+    from convertkit.cli.app import main
 
     def work() -> None:
         try:
@@ -40,7 +39,7 @@ def run() -> NoReturn:
         except BrokenPipeError:
             pass  # as under `| head`
         except Exception:
-            traceback.print_exc()
+            sys.excepthook(*sys.exc_info())
 
     job = start_job(work)
     while job.is_alive():

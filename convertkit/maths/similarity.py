@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from convertkit.frozen import frozen
+
 _DIRECTIONS = {"r": (0, 1), "l": (0, -1), "d": (1, 1), "u": (1, -1), "f": (2, 1), "b": (2, -1)}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Similarity:
     """p ↦ scale · orthogonal · p + translation, in float64."""
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from convertkit.errors import InputError
+from convertkit.frozen import frozen
 from convertkit.maths import Similarity, earth
 from convertkit.model.stations import Stations
 from convertkit.model.terms import USUAL_UP
@@ -24,7 +25,7 @@ _LEVEL = 2e-3
 """Radians by which a scene may lean and still have a heading."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Place:
     """Where a scene is on the Earth: at a `site`, or in a projected system `crs`.
 
@@ -121,7 +122,7 @@ class Place:
         return {"place": place}
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Space:
     """What a model's coordinates mean. A reader sets only what its file really says."""
 

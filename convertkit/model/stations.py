@@ -7,13 +7,14 @@ looks for them.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from convertkit.frozen import frozen
 from convertkit.maths.similarity import Similarity
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from convertkit.storage.source import Source
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Poses:
     """N pinhole cameras, in the scene's own coordinates (positions plus origin)."""
 
@@ -42,7 +43,7 @@ class Poses:
         return replace(self, rotations=rotations, eyes=similarity.apply(self.eyes), lenses=lenses)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Lead:
     """A way to the cameras of one input."""
 
@@ -57,7 +58,7 @@ class Lead:
         return (each.transformed(self.moved) for each in self.load())
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Training:
     """What the reader of a trainer's files knows about the capture behind the scene."""
 
@@ -67,7 +68,7 @@ class Training:
     """How the trainer moved a capture before it trained on it."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Stations:
     """One lead for each input of which a scene is made."""
 

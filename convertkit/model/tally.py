@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from convertkit.frozen import frozen
 from convertkit.report import Deviation
 
 
-@dataclass(frozen=True)
+@frozen()
 class Tally:
     """The errors of one attribute."""
 

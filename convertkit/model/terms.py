@@ -1,7 +1,8 @@
 """The terms in which a format says what it holds. Importing this loads no numpy."""
 
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from convertkit.frozen import frozen
 
 Kind: TypeAlias = Literal["cloud", "sequence", "cameras", "tiles", "temporal", "surface"]
 RenderMode: TypeAlias = Literal["plain", "antialiased", "2dgs"]
@@ -10,7 +11,7 @@ USUAL_UP = "-y"
 """The axis that is taken as up where nothing says otherwise, as trainers and viewers take it."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Capabilities:
     """What a format can hold of splats. Before writing, the core removes the rest and reports it.
 
@@ -52,7 +53,7 @@ class Capabilities:
     """
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class CameraCapabilities:
     """What a format can hold of a capture. The core removes the rest and reports it."""
 

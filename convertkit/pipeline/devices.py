@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 from convertkit import rendering
 from convertkit.errors import MissingExtraError, UnsupportedError
+from convertkit.frozen import frozen
 from convertkit.pipeline.settings import Settings
 from convertkit.plugin import Backend
 from convertkit.plugin.devices import DEVICE
@@ -25,7 +25,7 @@ _WORTH_STARTING = 3
 """`auto` starts a device for work that takes the CPU this many times as long as the start does."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Devices:
     registry: Registry
     settings: Settings

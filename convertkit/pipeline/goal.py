@@ -2,12 +2,12 @@
 
 import math
 import re
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from convertkit.errors import UsageError
+from convertkit.frozen import frozen
 
 
 def _bytes(text: str) -> int:
@@ -17,7 +17,7 @@ def _bytes(text: str) -> int:
     return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmg".index(match[2] or " "))
 
 
-@dataclass(frozen=True)
+@frozen()
 class Goal:
     """At least `psnr` decibels, or at most `size` bytes."""
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from convertkit.errors import UsageError
+from convertkit.frozen import frozen
 from convertkit.pipeline.edits import Step
 from convertkit.pipeline.goal import Goal
 from convertkit.storage.opening import Target
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Request:
     """What to make of the inputs. The fields follow the keywords of `convertkit.convert`."""
 

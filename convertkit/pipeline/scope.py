@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
+from convertkit.frozen import frozen
 from convertkit.limits import Limits
 from convertkit.model import Model
 from convertkit.model.terms import Holdings
@@ -20,7 +21,7 @@ from convertkit.report import Report
 from convertkit.storage.opening import Location, open_source
 
 
-@dataclass(frozen=True)
+@frozen()
 class Scope:
     """The plugins, limits and options of one call of the API, and the report that notes go to.
 

@@ -9,8 +9,7 @@ from typing import Any
 
 from convertkit.errors import ConvertkitError, UnsupportedError
 from convertkit.maths.earth import axis_vector
-from convertkit.model import CameraSet, Model, up_axis
-from convertkit.model.cameras.poses import poses_of
+from convertkit.model import Model, up_axis
 from convertkit.model.kinds import behaviour_of
 from convertkit.model.stations import Lead, Poses, Stations, Training
 from convertkit.pipeline.reading import read_model
@@ -100,6 +99,9 @@ def _given(location: Location, model: Model, scope: Scope, training: Training | 
 
 
 def _poses(location: Location, scope: Scope, training: Training | None = None) -> Poses:
+    from convertkit.model.cameras import CameraSet
+    from convertkit.model.cameras.poses import poses_of
+
     # The user's options are for the scene's own file.
     scope = scope.unreported().with_settings(Settings())
     source = scope.open(location)

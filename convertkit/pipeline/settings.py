@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, NamedTuple
 
 from convertkit.errors import UsageError
+from convertkit.frozen import frozen
 from convertkit.pipeline.values import checked_options, flag
 from convertkit.plugin import Format, Option, Options
 from convertkit.plugin.registry import Registry
@@ -21,7 +22,7 @@ class WhereItApplies(NamedTuple):
     value: Any
 
 
-@dataclass(frozen=True)
+@frozen()
 class Settings:
     """The chosen values by keyword, in three layers. An earlier layer wins over a later one."""
 

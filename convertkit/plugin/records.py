@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from convertkit.frozen import frozen
 from convertkit.model.terms import Capabilities, Holdings, Kind
 from convertkit.model.terms import RenderMode as RenderMode
 
@@ -19,7 +20,7 @@ Reference: TypeAlias = str | Callable[..., Any]
 """A function, or its "package.module:name", which is imported when it is first needed."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Option:
     """A setting of a format: `--FORMAT-NAME` on the command line, `FORMAT_NAME=` in Python."""
 
@@ -50,7 +51,7 @@ class Option:
         return (self.shared_as or self.name).replace("-", "_")
 
 
-@dataclass(frozen=True)
+@frozen()
 class QualityScale:
     """The numeric option that sets a format's precision. A search for a target adjusts it."""
 
@@ -68,7 +69,7 @@ class QualityScale:
     """Given the options, names the embedded format whose rounder suits this one, if any does."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Viewer:
     """Marks a format that writes web pages, and tells `convertkit view` how to use it.
 
@@ -88,7 +89,7 @@ class Viewer:
     dict` that gives the input's files by the paths that the page asks for, the main file first."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Format:
     """A file format."""
 
@@ -116,7 +117,7 @@ class Format:
 
     So a batch takes it only if `--from` names it, and any other scene in an archive comes first.
     """
-    holds: Holdings | Callable[[Mapping[str, Any]], Holdings] = Capabilities()  # noqa: RUF009
+    holds: Holdings | Callable[[Mapping[str, Any]], Holdings] = Capabilities()
     """What a file can hold. Give a function of the options if, say, the version decides it."""
     holds_as: str | None = None
     """The format of the files in which this one keeps its splats, if its options decide what fits.
@@ -160,7 +161,7 @@ class Format:
         return f"{self.name}_{option.name}".replace("-", "_")
 
 
-@dataclass(frozen=True)
+@frozen()
 class Fault:
     """A departure from a format's spec, and what to do about it."""
 
@@ -170,7 +171,7 @@ class Fault:
     """A warning is for a file that is valid, but that some readers mishandle."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Operation:
     """An edit: `--NAME VALUE` on the command line, `("NAME", value)` in Python."""
 
@@ -195,7 +196,7 @@ class Operation:
     api_version: int = 1
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Preset:
     """How to write one format so that one program opens it. The user's own options win."""
 
@@ -218,7 +219,7 @@ class Preset:
     api_version: int = 1
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Backend:
     """A renderer on another device than the CPU, which `--device` may choose."""
 

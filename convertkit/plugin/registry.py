@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.metadata import entry_points
+from functools import cache, partial
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any, get_args
 
@@ -16,6 +16,7 @@ from convertkit.model.terms import CameraCapabilities, Capabilities, Kind
 from convertkit.plugin import hooks
 from convertkit.plugin.devices import DEVICE
 from convertkit.plugin.effort import TARGET_EFFORT
+from convertkit.plugin.entry_points import entry_points
 from convertkit.plugin.placement import SPACE_OPTIONS
 from convertkit.plugin.records import API_VERSION, Backend, Format, Operation, Option, Preset
 from convertkit.plugin.seen_from import SEEN_FROM
@@ -54,16 +55,16 @@ class Registry:
             each.shared_key: each for each in (*SPACE_OPTIONS, SEEN_FROM, DEVICE, TARGET_EFFORT)
         }
         """By Python keyword. These first ones are the core's own."""
+        self._manager = pluggy.PluginManager("convertkit")
+        self._manager.add_hookspecs(_Marked(hooks, "convertkit_spec"))  # type: ignore[arg-type]
 
     def load(self, name: str, module: str, importer: Callable[[], object]) -> None:
         """Import one plugin and add its records. What goes wrong is kept, not raised."""
         plugin = Plugin(name, module)
         self.plugins.append(plugin)
-        # A manager each: pluggy's hooks call every plugin, and stop at the first that fails.
-        manager = pluggy.PluginManager("convertkit")
-        manager.add_hookspecs(_Marked(hooks, "convertkit_spec"))  # type: ignore[arg-type]
+        manager = self._manager
         try:
-            manager.register(_hooks_of(importer()))
+            manager.register(_hooks_of(importer()), "plugin")
             manager.check_pending()
             answers: list[tuple[Any, type, Callable[[Any], str]]] = [
                 (manager.hook.convertkit_formats(), Format, self._add_format),
@@ -80,6 +81,9 @@ class Registry:
         except (Exception, SystemExit) as error:
             plugin.problems.append(f"failed to load: {type(error).__name__}: {error}")
             return
+        finally:
+            # One at a time: pluggy's hooks call every plugin, and stop at the first that fails.
+            manager.unregister(name="plugin")
         if not offers:
             plugin.problems.append("provides nothing; are its hooks marked with @hookimpl?")
         for record, record_type, add in offers:
@@ -197,11 +201,10 @@ def _check_record(name: object, text: object, kinds: Iterable[str]) -> None:
 def installed() -> Registry:
     """The registry of the installed plugins. The built-in ones load first, so they win a clash."""
     registry = Registry()
-    found = entry_points(group="convertkit")
-    entries = [entry for entry in found if entry.value.startswith(_BUILT_IN_PREFIX)]
+    found = list(entry_points("convertkit"))
+    entries = [(name, module) for name, module in found if module.startswith(_BUILT_IN_PREFIX)]
     if os.environ.get("CONVERTKIT_NO_PLUGINS", "0") in ("", "0"):
-        outside = [entry for entry in found if entry not in entries]
-        entries += sorted(outside, key=lambda entry: entry.name)
-    for entry in entries:
-        registry.load(entry.name, entry.value, entry.load)
+        entries += sorted(entry for entry in found if entry not in entries)
+    for name, module in entries:
+        registry.load(name, module, partial(resolve_name, module))
     return registry

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from convertkit.errors import UsageError
+from convertkit.runtime import blas
 from convertkit.runtime.loop import Item, Loop, Result, workers_cores
 from convertkit.runtime.progress import task
 
@@ -35,16 +35,13 @@ def thread_count() -> int:
 
 @contextmanager
 def using_threads(threads: int | None) -> Iterator[None]:
-    """Run a job on this many threads of our own, or by default on one for each core.
-
-    The BLAS is held to one thread, because its rounding depends on how it divides a sum.
-    """
+    """Run a job on this many threads of our own, or by default on one for each core."""
     if threads is not None and threads < 1:
         raise UsageError(f"threads must be at least 1, not {threads}")
     token, outer = _threads.set(threads), workers_cores.set(None)
     try:
         # NaN and infinity are data here: they are counted in the report, not warned about.
-        with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
+        with blas.held(), np.errstate(all="ignore"):
             yield
     finally:
         _threads.reset(token)

@@ -6,14 +6,14 @@ a folder that the user named, or beside a file that the user named, is read.
 """
 
 import os
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from convertkit.frozen import frozen
 from convertkit.storage.files import any_length, resolved
 
 
-@dataclass(frozen=True)
+@frozen()
 class Bounds:
     named: tuple[Path, ...]
     """The files and folders that the user named, as they were spelled."""

@@ -1,14 +1,21 @@
 """A still scene of Gaussian splats."""
 
+from typing import TYPE_CHECKING
+
+from convertkit.lazy import lazy_attributes
 from convertkit.model.cloud.affine import Affine
 from convertkit.model.cloud.data import GaussianCloud
 from convertkit.model.cloud.deferred import Block, decoded_on_demand, fill_block
 from convertkit.model.cloud.merge import merge_clouds
-from convertkit.model.cloud.tensors import Parameters
 from convertkit.model.cloud.transform import FAR_FROM_ORIGIN, transform_cloud
 from convertkit.model.cloud.validity import INVALID, without_invalid
 from convertkit.model.cloud.warping import warped
 from convertkit.model.stations import Stations, Training
+
+if TYPE_CHECKING:
+    from convertkit.model.cloud.tensors import Parameters
+else:
+    __getattr__ = lazy_attributes(__name__, {f"{__name__}.tensors": "Parameters"})
 
 __all__ = [
     "FAR_FROM_ORIGIN",

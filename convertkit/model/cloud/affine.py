@@ -1,11 +1,11 @@
 """Applies any affine transform to splats, as the scene graphs of glTF and USD require."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from convertkit.frozen import frozen
 from convertkit.maths import Similarity, quaternions
 from convertkit.model.cloud.data import GaussianCloud
 from convertkit.model.cloud.transform import transform_cloud
@@ -15,7 +15,7 @@ from convertkit.model.cloud.transform import transform_cloud
 _EVEN = 2e-6
 
 
-@dataclass(frozen=True)
+@frozen()
 class Affine:
     """An affine map, split into an uneven stretch followed by a similarity.
 

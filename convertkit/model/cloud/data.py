@@ -15,7 +15,6 @@ from convertkit.maths import harmonics, quaternions
 from convertkit.maths.activation import alpha_to_logit, logit_to_alpha
 from convertkit.model.base import Model
 from convertkit.model.cloud.finite import mark_valid
-from convertkit.model.cloud.tensors import fields_of, tensors_of
 from convertkit.model.space import Space
 from convertkit.model.terms import Kind, RenderMode
 from convertkit.runtime import NARROW_ROWS, allocate, map_blocks, packed, take_rows
@@ -125,6 +124,8 @@ class GaussianCloud(Model):
 
         The tensors may be on any device and need gradients. `others` are the other fields.
         """
+        from convertkit.model.cloud.tensors import fields_of
+
         return cls(**fields_of(tensors) | others)
 
     def to_torch(self, device: Any = None) -> dict[str, Any]:
@@ -133,6 +134,8 @@ class GaussianCloud(Model):
         They are `means` (N, 3), from `origin`; `scales` (N, 3) as logarithms; `quats` (N, 4), w
         first; `opacities` (N,) as logits; `sh0` (N, 1, 3) and `shN` (N, K, 3).
         """
+        from convertkit.model.cloud.tensors import tensors_of
+
         return tensors_of(vars(self), device)
 
     def replace(self, **changes: Any) -> GaussianCloud:

@@ -1,5 +1,8 @@
 """Splats that carry their own motion and lifetime, and can be sampled at any time."""
 
+from typing import TYPE_CHECKING
+
+from convertkit.lazy import lazy_attributes
 from convertkit.model.cloud.trainer_columns import (
     FILTER,
     TRAINED,
@@ -8,13 +11,23 @@ from convertkit.model.cloud.trainer_columns import (
     recolored_columns,
     with_filter_applied,
 )
-from convertkit.model.temporal.columns import (
-    drops_columns,
-    from_motion_columns,
-    staying_inside,
-    time_range,
-)
-from convertkit.model.temporal.data import TemporalCloud
+
+if TYPE_CHECKING:
+    from convertkit.model.temporal.columns import (
+        drops_columns,
+        from_motion_columns,
+        staying_inside,
+        time_range,
+    )
+    from convertkit.model.temporal.data import TemporalCloud
+else:
+    __getattr__ = lazy_attributes(
+        __name__,
+        {
+            f"{__name__}.columns": "drops_columns from_motion_columns staying_inside time_range",
+            f"{__name__}.data": "TemporalCloud",
+        },
+    )
 
 __all__ = [
     "FILTER",

@@ -154,7 +154,7 @@ def _entry_point(lowered: Any, numbers: list[Any]) -> Any:
 def _arguments(
     context: Any, builder: Any, kinds: Sequence[Any], gapless: list[Any] | None
 ) -> list[Any]:
-    """numba's values, from the words that `signature.pack_arguments` made.
+    """numba's values, from the words that `signature.packer` made.
 
     If `gapless` is a list, the values assume that each strided array's last axis has no gaps, and
     the conditions under which that is true are appended to the list.

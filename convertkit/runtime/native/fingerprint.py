@@ -1,7 +1,7 @@
 """Names a kernel's machine code by everything that went into it, without running numba."""
 
-import hashlib
 import linecache
+from _blake2 import blake2b  # hashlib's own, without the milliseconds that loading OpenSSL takes
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -19,10 +19,10 @@ class UnnameableError(Exception):
 
 def fingerprint(function: Any, *settings: object) -> str:
     """A hash that is the same on every machine and version of Python, and in any module."""
-    digest = hashlib.sha256(repr((_REVISION, settings)).encode())
+    digest = blake2b(repr((_REVISION, settings)).encode(), digest_size=12)
     for part in _parts(function, set()):
         digest.update(part.encode() + b"\0")
-    return digest.hexdigest()[:24]
+    return digest.hexdigest()
 
 
 def source_length(function: Any) -> int:

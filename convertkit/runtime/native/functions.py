@@ -9,7 +9,7 @@ from typing import Any
 
 from convertkit.runtime.native import loader, store
 from convertkit.runtime.native.fingerprint import fingerprint
-from convertkit.runtime.native.signature import Array, Scalar, pack_arguments
+from convertkit.runtime.native.signature import Array, Scalar, packer
 from convertkit.runtime.native.store import MachineCode
 from convertkit.runtime.native.targets import this_cpu
 from convertkit.runtime.progress import explain_delay
@@ -131,9 +131,11 @@ class Kernel(Helper):
         # A kernel that raises needs two words: the address and the size of its pickled exception.
         words = ctypes.c_int64 * max(2, layout.size // 8)
 
+        pack = packer(self.__name__, self.arguments)
+
         def run(*values: Any) -> Any:
             result = words()
-            if entry(pack_arguments(self.__name__, self.arguments, values), result):
+            if entry(pack(values), result):
                 import pickle
 
                 kind, arguments, *_ = pickle.loads(ctypes.string_at(result[0], result[1]))

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import sysconfig
 from functools import cache
 
 from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
@@ -11,7 +10,12 @@ _X86_LEVELS = {"x86-64-v3": ("AVX2", "FMA3", "F16C"), "x86-64-v2": ("SSE42", "PO
 """Best first. Most kernels gain nothing from AVX-512, so a CPU that has it runs their AVX2 code."""
 _AVX_512 = ("AVX512F", "AVX512CD", "AVX512BW", "AVX512DQ", "AVX512VL")
 
-_MACHINE = sysconfig.get_platform() if sys.platform == "win32" else os.uname().machine
+if sys.platform == "win32":
+    from sysconfig import get_platform
+
+    _MACHINE = get_platform()
+else:
+    _MACHINE = os.uname().machine
 _IS_X86 = _MACHINE in ("x86_64", "amd64", "win-amd64")
 
 SYSTEM = f"{sys.platform}-{_MACHINE}"

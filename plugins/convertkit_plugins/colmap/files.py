@@ -16,7 +16,7 @@ _MOST_MODELS = 100  # A server may answer every request with a page.
 _PLACES = ("", "sparse/0/", "0/", "sparse/", "colmap/sparse/0/")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ModelFiles:
     folder: Source
     place: str

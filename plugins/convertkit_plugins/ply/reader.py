@@ -11,13 +11,8 @@ from convertkit.codecs.ply import Header, read_header, read_rows, trailing_bytes
 from convertkit.codecs.ply_comments import parse_comments
 from convertkit.maths import alpha_to_logit
 from convertkit.maths.harmonics import C0
+from convertkit.model import temporal
 from convertkit.model.cloud import FAR_FROM_ORIGIN
-from convertkit.model.temporal import (
-    TemporalCloud,
-    drops_columns,
-    from_motion_columns,
-    motion_layout,
-)
 from convertkit.plugin import Context, Source
 from convertkit.runtime import map_blocks, packed
 from convertkit_plugins.ply import trainers
@@ -45,15 +40,15 @@ def inspect(source: Source, context: Context) -> dict[str, Any]:
     }
 
 
-def read(source: Source, context: Context) -> GaussianCloud | TemporalCloud:
+def read(source: Source, context: Context) -> "GaussianCloud | temporal.TemporalCloud":
     """A file with motion is a still scene too, for an output that keeps its columns as they are."""
     cloud = read_still(source, context)
-    if not motion_layout(cloud.extras):
+    if not temporal.motion_layout(cloud.extras):
         return cloud
     if span := context.options["time-range"]:
         cloud = cloud.replace(comments=(*cloud.comments, "time_range {!r}:{!r}".format(*span)))
     if context.options["motion"] or _must_sample(context):
-        return from_motion_columns(cloud, context.report)
+        return temporal.from_motion_columns(cloud, context.report)
     return cloud
 
 
@@ -61,7 +56,7 @@ def _must_sample(context: Context) -> bool:
     """Whether the motion is to be played, or stopped at an instant, and not carried in columns."""
     if not {"sequence", "temporal"}.isdisjoint(context.wanted):
         return True
-    return drops_columns(context.output_holds)
+    return temporal.drops_columns(context.output_holds)
 
 
 def read_still(source: Source, context: Context) -> GaussianCloud:

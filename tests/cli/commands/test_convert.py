@@ -132,6 +132,19 @@ def test_listings_import_nothing_heavy(word):
     assert "convertkit_plugins.sog" in modules
 
 
+def test_a_plain_conversion_imports_only_what_it_needs():
+    code = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
+        "from convertkit.cli import run; run()"
+    )
+    command = [sys.executable, "-c", code, "in.ply", "out.spz", "-qf"]
+    for _ in range(2):  # The first run may have to compile.
+        modules = set(subprocess.check_output(command, text=True).split())
+    assert "convertkit_plugins.spz.writer" in modules
+    slow = {"email", "hashlib", "logging", "threadpoolctl", "numpy.ma", "numpy.random", "PIL"}
+    assert not modules & {*slow, "convertkit.model.cameras", "convertkit.model.temporal.data"}
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_a_terminal_gets_a_bar():
     import termios
