@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.model import CloudSequence, GaussianCloud
-from convertkit.model.sequence import is_untracked
-from convertkit.runtime import map_blocks, thread_map
+from convertkit.model.sequence import by_blocks, over_frames
+from convertkit.report import Report
 
 
 def prominence(cloud: GaussianCloud) -> NDArray[np.float32]:
@@ -28,7 +28,9 @@ def greatest(scores: NDArray[np.floating[Any]], count: int) -> NDArray[np.bool_]
     return np.asarray(kept)
 
 
-def most_prominent(clip: CloudSequence, budget: Callable[[int], int]) -> CloudSequence:
+def most_prominent(
+    clip: CloudSequence, budget: Callable[[int], int], report: Report
+) -> CloudSequence:
     """The clip with its most prominent splats. `budget` gives the number to keep of so many.
 
     Where splat i is the same splat in every frame, every frame keeps the same ones.
@@ -37,22 +39,8 @@ def most_prominent(clip: CloudSequence, budget: Callable[[int], int]) -> CloudSe
     def best(scores: NDArray[np.float32]) -> NDArray[np.bool_]:
         return greatest(scores, budget(len(scores)))
 
-    if is_untracked(clip) or (total := _summed_over_frames(clip)) is None:
-        return clip.map(lambda frame: frame[best(_by_blocks(frame))])
+    measure = by_blocks(prominence)
+    if (total := over_frames(clip, measure, np.add, report)) is None:
+        return clip.map(lambda frame: frame[best(measure(frame))])
     kept = best(total)
     return clip.map(lambda frame: frame[kept])
-
-
-def _summed_over_frames(clip: CloudSequence) -> NDArray[np.float32] | None:
-    """None if the frames differ in their number of splats."""
-    total = None
-    for scores in thread_map(lambda i: _by_blocks(clip[i]), range(len(clip)), "measuring frames"):
-        if total is not None and len(total) != len(scores):
-            return None
-        total = scores if total is None else total + scores
-    return total
-
-
-def _by_blocks(cloud: GaussianCloud) -> NDArray[np.float32]:
-    parts = map_blocks(lambda rows: prominence(cloud[rows]), len(cloud))
-    return np.concatenate(parts) if parts else prominence(cloud)

@@ -51,7 +51,7 @@ class Dropping:
 
     def thin(self, to: Thinning) -> Model:
         assert isinstance(self._scene, CloudSequence)
-        return most_prominent(self._scene, lambda _count: to.count)
+        return most_prominent(self._scene, lambda _count: to.count, Report())
 
     def with_sh(self, scene: Model, degree: int, refitted: bool) -> Model:
         return scene if degree >= self._own_degree else limit_sh(scene, degree, Report())

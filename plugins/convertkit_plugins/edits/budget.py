@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from convertkit import CloudSequence, GaussianCloud, Report, TemporalCloud
 from convertkit.detail import greatest, most_prominent, prominence
 from convertkit.model import Model
+from convertkit.model.sequence import by_blocks
 from convertkit.model.temporal import from_motion_columns
 from convertkit.plugin import Context
 from convertkit_plugins.edits.marks import markable
 from convertkit_plugins.edits.motion import will_move
-from convertkit_plugins.edits.selection import by_blocks, choose
+from convertkit_plugins.edits.selection import choose
 
 Budget = Callable[[int], int]
 """Takes the number of splats in a scene, and gives the number to keep."""
@@ -47,7 +48,7 @@ def keep_most_important(splats: Model, budget: Budget, context: Context) -> Mode
 
     # Rendering every frame many times would take too long, so a moving scene goes by prominence.
     if isinstance(splats, CloudSequence):
-        return most_prominent(splats, budget)
+        return most_prominent(splats, budget, context.report)
 
     def best(cloud: GaussianCloud) -> NDArray[np.bool_]:
         moving = (

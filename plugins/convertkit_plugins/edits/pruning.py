@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from convertkit import GaussianCloud
 from convertkit.detail import greatest, prominence
+from convertkit.model.sequence import by_blocks
 from convertkit.plugin import Context
 from convertkit.rendering import Framing, Target, View, Viewpoints, drawing_seconds, inside_views
 from convertkit.runtime import task
-from convertkit_plugins.edits.selection import by_blocks
 
 _KEPT_EACH_ROUND = 0.94
 _MOST_ROUNDS = 16

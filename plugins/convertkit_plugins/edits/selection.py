@@ -1,25 +1,19 @@
 """Edits that choose or order splats. In a sequence, every frame keeps the same ones."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from convertkit import CloudSequence, GaussianCloud, Report, TemporalCloud
 from convertkit.maths import alpha_to_logit, morton_order
 from convertkit.model import Model, map_clouds
-from convertkit.model.sequence import is_untracked
+from convertkit.model.sequence import Measure, by_blocks, over_frames
 from convertkit.model.temporal import from_motion_columns, staying_inside
 from convertkit.plugin import Context
-from convertkit.runtime import map_blocks, thread_map
 from convertkit_plugins.edits.clearing import clearing
 from convertkit_plugins.edits.conditions import Condition, InRegion
 from convertkit_plugins.edits.marks import is_marking, markable, marked
 from convertkit_plugins.edits.motion import is_played_later, will_move
-
-Measure: TypeAlias = Callable[[GaussianCloud], NDArray[Any]]
 
 
 def choose(
@@ -27,12 +21,12 @@ def choose(
     measure: Measure,
     context: Context,
     *,
-    over_frames: np.ufunc = np.logical_or,
+    combine: np.ufunc = np.logical_or,
     hides: bool = False,
 ) -> Model:
     """Keep the splats that are true in the mask that `measure` gives.
 
-    A sequence's masks are combined by `over_frames`, so that index i stays one splat. With `hides`,
+    A sequence's masks are combined by `combine`, so that index i stays one splat. With `hides`,
     a splat that is kept is invisible in the frames whose own mask leaves it out. Frames in orders
     of their own, and the clouds of any other model, such as tiles, are each edited alone.
     """
@@ -43,16 +37,12 @@ def choose(
         return cloud if (chosen := chooser(cloud)).all() else cloud[chosen]
 
     splats = markable(splats, context)
-    if isinstance(splats, CloudSequence) and not is_untracked(splats):
-        if (total := _over_frames(splats, measure, over_frames)) is not None:
-            kept = splats.map(lambda cloud: keep(cloud, lambda _: total))
-            return (
-                map_clouds(kept, partial(_hidden_unless, measure), context.report)
-                if hides
-                else kept
-            )
-        message = "the frames differ in their number of splats, so each is edited by itself"
-        context.report.add("warning", "frames", message)
+    if (
+        isinstance(splats, CloudSequence)
+        and (total := over_frames(splats, measure, combine, context.report)) is not None
+    ):
+        kept = splats.map(lambda cloud: keep(cloud, lambda _: total))
+        return map_clouds(kept, partial(_hidden_unless, measure), context.report) if hides else kept
     return map_clouds(splats, lambda cloud, _: keep(cloud, measure), context.report)
 
 
@@ -65,26 +55,6 @@ def _hidden_unless(measure: Measure, frame: GaussianCloud, report: Report) -> Ga
     alphas = None if frame.linear_alphas is None else np.where(passes, frame.linear_alphas, 0)
     logits = np.where(passes, frame.opacity_logits, alpha_to_logit(0))
     return frame.replace(opacity_logits=logits, linear_alphas=alphas)
-
-
-def _over_frames(clip: CloudSequence, measure: Measure, combine: np.ufunc) -> NDArray[Any] | None:
-    """The frames' measures combined, or None if the frames differ in their number of splats."""
-    total = None
-    for values in thread_map(lambda i: measure(clip[i]), range(len(clip)), "measuring frames"):
-        if total is not None and len(total) != len(values):
-            return None
-        total = values if total is None else combine(total, values)
-    return total
-
-
-def by_blocks(measure: Measure) -> Measure:
-    """The same measure of each splat by itself, in bounded memory and on all threads."""
-
-    def whole(cloud: GaussianCloud) -> NDArray[Any]:
-        parts = map_blocks(lambda rows: measure(cloud[rows]), len(cloud))
-        return np.concatenate(parts) if parts else measure(cloud)
-
-    return whole
 
 
 def select(splats: Model, condition: Condition, context: Context) -> Model:
@@ -108,7 +78,7 @@ def _cropped(scene: TemporalCloud, condition: InRegion) -> TemporalCloud:
 
 
 def remove_invalid(splats: Model, _value: None, context: Context) -> Model:
-    return choose(splats, GaussianCloud.valid, context, over_frames=np.logical_and)
+    return choose(splats, GaussianCloud.valid, context, combine=np.logical_and)
 
 
 def remove_floaters(splats: Model, strength: float, context: Context) -> Model:
