@@ -33,8 +33,10 @@ def run(bench: Bench) -> None:
         _draw(bench, renderer, path)
         _beside_the_encoder(bench, path, _still(bench, path))
         _sog(bench, path)
+        _tree(bench, path)
     if not bench.inputs:
         _refit(bench, renderer)
+        _a_hundredth(bench)
 
 
 def _seconds(work: Iterable[object]) -> float:
@@ -88,6 +90,24 @@ def _sog(bench: Bench, path: Path) -> None:
     _twice_as_fast(bench, f"{path.name} to SOG", contenders)
 
 
+def _tree(bench: Bench, path: Path) -> None:
+    tree = bench.scratch / "tree"
+    contenders = {
+        name: (ours(path, tree / "lod-meta.json", "--device", name), tree)
+        for name in ("auto", "gpu", "cpu")
+    }
+    results = bench.race(f"{path.name} to a streamed SOG, by device", contenders)
+    bench.target("seconds", results["auto"].seconds, at_most=2)
+
+
+def _a_hundredth(bench: Bench) -> None:
+    fox, output = bench.scene("fox.ply"), bench.scratch / "small.sog"
+    cameras = outside.SHARED / "trained" / "fox" / "capture"
+    command = ours(fox, output, "--target-size", fox.stat().st_size // 100, "--seen-from", cameras)
+    [result] = bench.race("fox to a hundredth", {"convertkit": (command, output)}).values()
+    bench.target("seconds", result.seconds, at_most=15)
+
+
 def _twice_as_fast(bench: Bench, title: str, contenders: dict) -> float:
     results = bench.race(title, contenders)
     if peer := results.get("splat-transform"):
@@ -116,9 +136,8 @@ def _beside_the_encoder(bench: Bench, path: Path, still_seconds: float) -> None:
 
 def _refit(bench: Bench, renderer: Renderer) -> None:
     print("\nfox, refitted within one process toward pictures from its cameras")
-    folder, ply = outside.SHARED / "trained" / "fox", bench.scratch / "fox.ply"
-    outside.shared_tool("judge").save(ply, outside.shared_tool("trained").scene(folder))
-    cloud, cameras = convertkit.read(ply), convertkit.read(folder / "capture")
+    cloud = convertkit.read(bench.scene("fox.ply"))
+    cameras = convertkit.read(outside.SHARED / "trained" / "fox" / "capture")
     original, scene = renderer.load(cloud), renderer.load(cloud.replace(sh_dc=cloud.sh_dc + 0.1))
     views = [View.of_image(cameras, index) for index in range(min(len(cameras.images), _STEPS))]
     targets = [Target(view, original, keep=True) for view in views]
