@@ -37,6 +37,14 @@ class _Opened(NamedTuple):
     steps: tuple[Step, ...] = ()
 
 
+class _Part(NamedTuple):
+    """One input, after its own edits."""
+
+    model: Model
+    format: str | None
+    is_turned: bool
+
+
 class Inputs(NamedTuple):
     opened: list[_Opened]
     format: str | None = None
@@ -96,31 +104,35 @@ class Inputs(NamedTuple):
         return self._read(wanted, scope)[0]
 
     def _read(self, wanted: tuple[Kind, ...], scope: Scope) -> tuple[Model, list[str]]:
-        models, formats, turned = [], [], []
-        # A file that is either still or moving is read as moving if a frame is asked for.
-        to_read: tuple[Kind, ...] = wanted if self.frame is None else ("sequence",)
-        for edited in (each for each, steps in self.opened if steps and isinstance(each, Source)):
-            scope.edited_inputs[place_of(edited.name)] = None
-        for model, steps in self.opened:
-            source = model if isinstance(model, Source) else None
-            if isinstance(model, Source):
-                model, format = read_model(model, self.format, to_read, scope)
-                formats.append(format.name)
-            # Among several inputs, a still scene goes with every frame of the others.
-            if self.frame is not None and (model.kind != "cloud" or len(self.opened) == 1):
-                model = pick_frame(model, self.frame, scope)
-            if not self.is_ready:
-                model = with_cameras(model, source, scope)
-                model = as_described(model, scope.space_context())
-            models.append(after := apply_steps(model, steps, wanted, scope))
-            turned.append(bool(steps) and after.space.up != model.space.up)
-            if source and steps:
-                scope.edited_inputs[place_of(source.name)] = after
-        if len(models) == 1:
-            return models[0], formats
-        models = _as_turned(models, turned)
+        for content, steps in self.opened:
+            if steps and isinstance(content, Source):
+                scope.edited_inputs[place_of(content.name)] = None
+        parts = [self._read_one(each, wanted, scope) for each in self.opened]
+        formats = [part.format for part in parts if part.format]
+        if len(parts) == 1:
+            return parts[0].model, formats
+        models = _as_turned(parts)
         _report_matching([model.space for model in models], scope.report)
         return merge(models, scope.limits, scope.report), formats
+
+    def _read_one(self, opened: _Opened, wanted: tuple[Kind, ...], scope: Scope) -> _Part:
+        model, steps = opened
+        source, format_name = None, None
+        if isinstance(model, Source):
+            # A file that is either still or moving is read as moving if a frame is asked for.
+            to_read: tuple[Kind, ...] = wanted if self.frame is None else ("sequence",)
+            source = model
+            model, format = read_model(source, self.format, to_read, scope)
+            format_name = format.name
+        # Among several inputs, a still scene goes with every frame of the others.
+        if self.frame is not None and (model.kind != "cloud" or len(self.opened) == 1):
+            model = pick_frame(model, self.frame, scope)
+        if not self.is_ready:
+            model = as_described(with_cameras(model, source, scope), scope.space_context())
+        edited = apply_steps(model, steps, wanted, scope)
+        if source and steps:
+            scope.edited_inputs[place_of(source.name)] = edited
+        return _Part(edited, format_name, bool(steps) and edited.space.up != model.space.up)
 
     def size_facts(self) -> dict[str, int]:
         """The `bytes` that have been read from files so far, if any input is a file."""
@@ -128,16 +140,16 @@ class Inputs(NamedTuple):
         return {"bytes": sum(sizes)} if sizes else {}
 
 
-def _as_turned(models: list[Model], turned: list[bool]) -> list[Model]:
-    """Give the merged scene's up to each input whose own edits have `turned` its up.
+def _as_turned(parts: list[_Part]) -> list[Model]:
+    """Give the merged scene's up to each input whose own edits have turned its up.
 
     A merge stands its inputs up alike, which would otherwise undo such an edit.
     """
-    pairs = list(zip(models, turned, strict=True))
-    up = shared_space([model.space for model, _ in sorted(pairs, key=lambda pair: pair[1])]).up
+    unturned_first = sorted(parts, key=lambda part: part.is_turned)
+    up = shared_space([part.model.space for part in unturned_first]).up
     return [
         model.with_space(up=up) if is_turned and not model.space.place else model
-        for model, is_turned in pairs
+        for model, _, is_turned in parts
     ]
 
 
