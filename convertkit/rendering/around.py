@@ -35,10 +35,13 @@ Inside smoke or foliage, which surround the camera just as well, they are only h
 _ROOM_FOV = 70
 
 
-def outside_views(framing: Framing) -> list[View]:
-    """Six views of the whole subject, from about the height at which people look at it."""
+def outside_views(framing: Framing, turn: float = 0) -> list[View]:
+    """Six views of the whole subject, from about the height at which people look at it.
+
+    `turn` is added to their azimuths, in degrees.
+    """
     return [
-        framing.view(SIZE, azimuth=azimuth, elevation=elevation)
+        framing.view(SIZE, azimuth=azimuth + turn, elevation=elevation)
         for azimuth, elevation in zip(_AZIMUTHS, _OUTSIDE_ELEVATIONS, strict=True)
     ]
 

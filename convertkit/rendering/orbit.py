@@ -66,7 +66,7 @@ class Orbit:
         )
         if "target" in given and "distance" in given:
             return plain
-        seen = viewpoints_of(survey, notes := Report(), fewest=0)
+        seen = viewpoints_of(survey, notes := Report(), for_framing=True)
         if report and (seen.cameras or notes.notes[1:]):  # That an object is framed is no news.
             report.absorb(notes)
         if survey.inside and (not seen.capture or not enter):

@@ -77,6 +77,14 @@ class Survey:
         is_object = self.stands_alone and accord < _FORWARD_FACING and self.has_edge(views)
         return None if is_object else views
 
+    @cached_property
+    def retraced(self) -> Candidates | None:
+        """`likely`, spread over all the directions from which the harmonics were trained."""
+        if self.likely is None or not (sketch := self.sketch):
+            return None
+        indoors = sketch.inward(self.inside[0].eye) if self.inside else None
+        return search.retraced(self.likely, sketch, self.framing.up, indoors)
+
     def has_edge(self, views: Candidates) -> bool:
         """Whether the scene ends not far beyond what these views show."""
         assert self.sketch

@@ -31,6 +31,9 @@ how closely it is looked at, and it is safer to keep all of it."""
 _STEP = 0.1
 _JUDGES_STEP = 0.05
 """From a real camera. A longer step may end in a bush or a wall, where nobody stands."""
+_JUDGES_TURNS, _JUDGES_DRAWS = (0, 15, -15, 30), 3
+_BLINDED = 0.25
+"""A judge that shows only this share of what a place beside it shows stands in haze or a wall."""
 _NOTHING = 0.01
 _TRAINERS_NEAR = 0.2
 
@@ -58,7 +61,7 @@ class Viewpoints:
     def of(cls, scene: GaussianCloud | CloudSequence, report: Report | None = None) -> Viewpoints:
         """From the scene's cameras, else inferred. `report` is told which.
 
-        Inference takes about a second, so ask once, and before any splats are removed.
+        Inference takes a second or two, so ask once, and before any splats are removed.
         """
         return viewpoints_of(Survey(scene), report or Report())
 
@@ -68,7 +71,7 @@ class Viewpoints:
         A scene that is fitted to these holds up a step away from the cameras. Seed 0 is the
         judges', so fit to any other.
         """
-        return _moved(self.views, self.depths, count, step, seed)
+        return _moved(self.views, self.depths, count, step, np.random.default_rng(seed))
 
     def describe(self) -> str:
         """For example, "the cameras of cameras.json, found beside the scene"."""
@@ -85,10 +88,12 @@ def standard_views(cloud: GaussianCloud, framing: Framing) -> list[View]:
     return list(viewpoints_of(Survey(cloud, framing), Report()).judges)
 
 
-def viewpoints_of(survey: Survey, report: Report, fewest: int = FEWEST_TRAINED) -> Viewpoints:
-    """No cameras are inferred for a scene with fewer splats than `fewest`."""
+def viewpoints_of(survey: Survey, report: Report, *, for_framing: bool = False) -> Viewpoints:
+    """Framing needs only the clearest of the inferred cameras, but those of a thinned scene too."""
     answer = _from_cameras(survey, report)
-    answer = answer or (len(survey.cloud) >= fewest and _inferred(survey)) or _all_round(survey)
+    if not answer and (for_framing or len(survey.cloud) >= FEWEST_TRAINED):
+        answer = _inferred(survey, survey.likely if for_framing else survey.retraced)
+    answer = answer or _all_round(survey)
     report.add("info", "seen_from", f"seen from {answer.describe()}")
     capture = {"capture": answer.capture} if answer.capture else {}
     report.details["seen_from"] = {"basis": answer.basis, **capture}
@@ -130,21 +135,22 @@ def _given(captures: Sequence[Poses], survey: Survey, report: Report) -> Viewpoi
     return _answer("given", trial.sized(), trial.seen, survey, name)
 
 
-def _inferred(survey: Survey) -> Viewpoints | None:
-    if (likely := survey.likely) is None or not survey.sketch:
+def _inferred(survey: Survey, cameras: Candidates | None) -> Viewpoints | None:
+    if cameras is None or survey.likely is None or not survey.sketch:
         return None
-    around = survey.stands_alone or survey.has_edge(likely)
-    return _answer("inferred", inferred_views(likely, survey.sketch), likely, survey, "", around)
+    around = survey.stands_alone or survey.has_edge(survey.likely)
+    return _answer("inferred", inferred_views(cameras, survey.sketch), cameras, survey, "", around)
 
 
 def _all_round(survey: Survey) -> Viewpoints:
     views = _mixed(sphere_views(survey.framing, search.COUNT), survey.inside)
+    outside = [outside_views(survey.framing, turn) for turn in _JUDGES_TURNS]
     return Viewpoints(
         basis="all-round",
         views=tuple(views),
         depths=tuple(_depth_of_subject(each, survey.framing) for each in views),
         cameras=(),
-        judges=(*outside_views(survey.framing), *survey.inside),
+        judges=(*_in_the_open(outside, survey), *survey.inside),
     )
 
 
@@ -168,21 +174,39 @@ def _answer(
     added = (search.COUNT if survey.stands_alone else search.COUNT // 4) if around else 0
     views = _mixed(cameras, sphere_views(survey.framing, added))
     affordable = _JUDGED_PIXELS // max(math.prod(each.size) for each in cameras)
-    judges = min(max(affordable, _FEWEST_JUDGES), _MOST_JUDGES)
+    count = min(max(affordable, _FEWEST_JUDGES), _MOST_JUDGES)
+    step, rng = _JUDGES_STEP if capture else _STEP, np.random.default_rng(0)
+    draws = [_moved(cameras, depths, count, step, rng) for _ in range(_JUDGES_DRAWS)]
     return Viewpoints(
         basis=basis,
         views=tuple(views),
         depths=tuple(depth_of.get(v) or _depth_of_subject(v, survey.framing) for v in views),
         cameras=tuple(cameras),
-        judges=tuple(_moved(cameras, depths, judges, _JUDGES_STEP if capture else _STEP, seed=0)),
+        judges=tuple(_in_the_open(draws, survey)),
         capture=capture,
     )
 
 
+def _in_the_open(choices: Sequence[list[View]], survey: Survey) -> list[View]:
+    """The first list of judges, with one from a later list in the place of each that is blinded.
+
+    A splat just before the lens fills the picture, and its error alone would decide the figure.
+    """
+    if not survey.sketch:
+        return choices[0]
+    shown = np.array([Candidates.of_views(survey.sketch, each).shown.sum(1) for each in choices])
+    firsts = (shown >= _BLINDED * shown.max(0)).argmax(0)
+    return [choices[first][index] for index, first in enumerate(firsts)]
+
+
 def _moved(
-    views: Sequence[View], depths: Iterable[float], count: int, step: float, seed: int
+    views: Sequence[View],
+    depths: Iterable[float],
+    count: int,
+    step: float,
+    rng: np.random.Generator,
 ) -> list[View]:
-    rng, moved = np.random.default_rng(seed), []
+    moved = []
     for view, depth in islice(cycle(zip(views, depths, strict=True)), count):
         shift, sway = rng.normal(0, step * depth / math.sqrt(3), (2, 3))
         forward = depth * view.rotation[2] + sway - shift

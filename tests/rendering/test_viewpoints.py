@@ -11,9 +11,9 @@ from convertkit.rendering import CPU, Viewpoints
 from convertkit.rendering.inference.search import likely_views
 from convertkit.rendering.inference.sketch import Sketch
 from convertkit.runtime.parallel import using_threads
-from tests.support.captured import LAYOUTS, captured
+from tests.support.captured import captured
 from tests.support.clouds import random_cloud, with_value
-from tests.support.surfaces import dots, on_sphere, wall
+from tests.support.surfaces import dots, joined, on_sphere, wall
 
 GARDEN = captured("garden")
 
@@ -41,7 +41,9 @@ def run(tmp_path):
     return ply, tmp_path / "cameras.json"
 
 
-@pytest.mark.parametrize(("layout", "degree"), [*((each, 2) for each in LAYOUTS), ("garden", 0)])
+@pytest.mark.parametrize(
+    ("layout", "degree"), [("garden", 2), ("room", 2), ("forward", 2), ("garden", 0)]
+)
 def test_inferred_cameras_stand_near_the_real_ones_and_show_what_they_show(layout, degree):
     scene, _, real = captured(layout)
     seen = Viewpoints.of(scene.limited_to_sh_degree(degree))
@@ -52,6 +54,13 @@ def test_inferred_cameras_stand_near_the_real_ones_and_show_what_they_show(layou
     needed = loaded.weigh(real[::2]).shown
     shown = loaded.weigh([each.fitted_into((48, 48)) for each in seen.cameras]).shown
     assert needed[shown == 0].sum() < 0.02 * needed.sum()
+
+
+def test_inferred_cameras_find_both_sides_from_which_a_wall_was_photographed():
+    # The mean of the two directions is straight on, where no camera stood.
+    x, _, z = eyes(Viewpoints.of(captured("two sides").scene).cameras).T
+    turns = np.degrees(np.arctan2(x, -z))
+    assert min((turns < -25).mean(), (turns > 25).mean()) > 0.3
 
 
 def test_the_answer_is_the_same_on_any_threads_and_follows_the_scene():
@@ -76,6 +85,15 @@ def test_what_is_seen_from_all_round(scene):
     seen = Viewpoints.of(scene, report := Report())
     assert report.details["seen_from"] == {"basis": "all-round"}
     assert np.linalg.norm(np.mean([each.rotation[2] for each in seen.views], 0)) < 0.1
+
+
+def test_no_judge_stands_behind_a_splat_that_fills_its_picture():
+    ball = dots(on_sphere(3000), 0.04)
+    judge = Viewpoints.of(ball).judges[0]
+    veil = dots(judge.eye[None] + 0.15 * judge.rotation[2], 0.2, alpha=0.99)
+    tinted = veil.replace(sh_dc=veil.sh_dc + 1)
+    assert psnr(joined(ball, veil), joined(ball, tinted), [judge]) < 20
+    assert convertkit.compare(joined(ball, veil), joined(ball, tinted)).psnr > 30
 
 
 def test_cameras_are_found_in_a_trainers_folder(run):

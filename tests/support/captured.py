@@ -28,11 +28,13 @@ def _ring(radius, height, count=16):
 
 _TABLE = ((-0.6, 0, -0.4), (0.6, 1, 0.4))
 _GRID = np.array([(x, y, -3) for x in (-0.6, -0.2, 0.2, 0.6) for y in (-0.4, 0, 0.4)])
+_SIDES = np.array([(x, y, -2) for x in (-2.2, -1.8, 1.8, 2.2) for y in (-0.4, 0.4)])
 # The boxes that are seen, the cameras' places, and the points that they look at. y is down.
 LAYOUTS = {
     "garden": ([((-30, -30, -30), (30, 1, 30)), _TABLE], _ring(3, -0.6), np.array([0, 0.3, 0])),
     "room": ([((-3, -1.6, -2.5), (3, 1, 2.5)), _TABLE], _ring(1.6, -0.5), -_ring(1.6, -0.1)),
     "forward": ([((-40, -40, -40), (40, 1, 5)), _TABLE], _GRID, _GRID * 0.7 + (0, 0.3, 3)),
+    "two sides": ([((-40, -40, -40), (40, 40, 0))], _SIDES, np.zeros(3)),
 }
 
 

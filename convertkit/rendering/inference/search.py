@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from convertkit.rendering.inference.candidates import PIXELS_PER_WIDTH, Candidates, Vectors, unit
+from convertkit.rendering.inference.imprints import Imprints
 from convertkit.rendering.inference.sketch import Sketch, sphere
 
 COUNT = 64
@@ -22,6 +23,10 @@ _WITHIN_WALLS = 0.75
 _DARING, _FROM_BELOW = 2, 6
 _UNLIKELY = 6.0
 """A view whose log likelihood is this far below that of the best few is never chosen."""
+_STRIDES, _BROOD = (0.45, 0.3, 0.2, 0.15), 96
+"""Each round of `retraced` tries this many views, at these steps from the last round's."""
+_NEWCOMERS = 0.3
+"""The share of the training that a round's new views are first supposed to have done."""
 
 
 def likely_views(sketch: Sketch, up: ArrayLike, indoors: Vectors | None = None) -> Candidates:
@@ -41,6 +46,32 @@ def likely_views(sketch: Sketch, up: ArrayLike, indoors: Vectors | None = None) 
     return views
 
 
+def retraced(
+    views: Candidates, sketch: Sketch, up: ArrayLike, indoors: Vectors | None = None
+) -> Candidates:
+    """`likely_views`, bred again until together they explain the harmonics, if there are any.
+
+    Each of those views is judged alone, so they crowd into the middle of the real cameras.
+    """
+    if not sketch.bearings.any():
+        return views
+    rng = np.random.default_rng(1)
+    # The views may have backed away to cover a large site, and should stay that far.
+    sketch = replace(sketch, focal=PIXELS_PER_WIDTH / float(np.median(views.angles)))
+    pool, shares = views, np.full(len(views), 1 / len(views))
+    for turn, stride in enumerate(_STRIDES):
+        parents = np.searchsorted(np.cumsum(shares), (np.arange(_BROOD) + 0.5) / _BROOD)
+        pool += Candidates.at(sketch, *_nudged(pool[parents], stride, rng), up)
+        shares = np.append(shares, np.full(_BROOD, _NEWCOMERS / _BROOD))
+        # To look along the mean bearing is no longer a merit, but to look against it is a fault.
+        worth = _worth(replace(pool, agreement=pool.agreement.clip(max=0)), sketch, up, indoors)
+        rows = np.flatnonzero(worth > -_UNLIKELY)
+        shares = Imprints.of(sketch, turn).shares(pool[rows], worth[rows], shares[rows])
+        kept = np.argsort(-shares, kind="stable")[:_BROOD]
+        pool, shares = pool[rows[kept]], shares[kept] / shares[kept].sum()
+    return pool[_chosen(pool, np.log(shares / shares.max()), 1)]
+
+
 def _bred(sketch: Sketch, up: ArrayLike, indoors: Vectors | None) -> Candidates:
     rng = np.random.default_rng(0)
     everywhere = rng.integers(len(sketch.points), size=_FIRST_GUESSES)
@@ -51,7 +82,7 @@ def _bred(sketch: Sketch, up: ArrayLike, indoors: Vectors | None) -> Candidates:
         best = pool[_chosen(pool, _worth(pool, sketch, up, indoors), _DARING)]
         neglected = _neglected(best, rng)
         tries = (
-            _nudged(best, rng),
+            _nudged(best[np.arange(COUNT) % len(best)], _STEP, rng),
             _turned(best, sketch.points[neglected[: COUNT // 2]], rng),
             _facing(sketch, neglected[COUNT // 2 :], rng),
         )
@@ -77,12 +108,11 @@ def _facing(
     return targets - forwards * distances[:, None], forwards
 
 
-def _nudged(views: Candidates, rng: np.random.Generator) -> tuple[Vectors, Vectors]:
-    """Each view, moved a little, and looking at about the same place."""
-    steps = rng.normal(size=(2, COUNT, 3))
-    views = views[np.arange(COUNT) % len(views)]
-    eyes = views.eyes + _STEP * views.depths[:, None] * steps[0]
-    return eyes, views.targets + _STEP / 2 * views.depths[:, None] * steps[1] - eyes
+def _nudged(views: Candidates, step: float, rng: np.random.Generator) -> tuple[Vectors, Vectors]:
+    """Each view, moved by about `step` of its depth, and looking at about the same place."""
+    shifts, sways = rng.normal(size=(2, len(views), 3)) * views.depths[:, None]
+    eyes = views.eyes + step * shifts
+    return eyes, views.targets + _STEP / 2 * sways - eyes
 
 
 def _turned(

@@ -39,6 +39,8 @@ class Sketch:
     """(W, 3): the witnesses, an even sample of the splats that show."""
     widths: Floats
     """(W,): σ along each witness's middle axis."""
+    harmonics: Floats
+    """(W, 3, K): each witness's higher bands."""
     bearings: Floats
     """(W, 3): the direction in which the cameras looked at each witness, as far as its harmonics
     tell. The vectors are longer the clearer the sign, and zero if there are no harmonics."""
@@ -65,6 +67,7 @@ class Sketch:
             blobs=_blobs(cloud.limited_to_sh_degree(0), middle, radius),
             points=((sample.positions - middle) / radius).astype(np.float32),
             widths=np.exp(_log_widths(sample) - math.log(radius)),
+            harmonics=packed(sample.sh_rest),
             bearings=_bearings(sample),
         )
 
