@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 __all__ = ["first_names", "parse_xml"]
 
+_BEFORE_FIRST_TAG = b" \t\r\n\v\f\0\xef\xbb\xbf\xfe\xff"  # blanks, and the BOMs of UTF-8 and UTF-16
+
 
 def parse_xml(source: Source, limits: Limits) -> Element:
     """The root element, or an `InputError` that names the line and the cause."""
@@ -35,7 +37,7 @@ def parse_xml(source: Source, limits: Limits) -> Element:
 def first_names(source: Source) -> set[str]:
     """For sniffers: the tags and namespaces in a file's head. Empty if it is not XML."""
     names: set[str] = set()
-    if b"<" in source.head[:256]:
+    if source.head.lstrip(_BEFORE_FIRST_TAG).startswith(b"<"):
         with suppress(InputError):  # The head may end anywhere.
             for event, found in _events(source.head, ("start", "start-ns"), source.name):
                 names.add(found.tag if event == "start" else found[1])

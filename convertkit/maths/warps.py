@@ -38,6 +38,8 @@ def nearest_similarity(warp: Warp, point: Points) -> Similarity:
 
 
 def median_of(points: NDArray[np.floating]) -> Points:
-    """(3,): the median of the finite values of each coordinate, or 0 if there are none."""
-    finite = (column[np.isfinite(column)] for column in points.T)
-    return np.array([np.median(each) if len(each) else 0.0 for each in finite], np.float64)
+    """(C,): the median of the finite values in each column of (N, C), or 0 if there are none."""
+    # np.median would import numpy.ma, which takes 10 ms.
+    columns = (np.sort(column[np.isfinite(column)]) for column in points.T)
+    middles = (each[(len(each) - 1) // 2 : len(each) // 2 + 1] for each in columns)
+    return np.array([each.mean() if len(each) else 0.0 for each in middles], np.float64)

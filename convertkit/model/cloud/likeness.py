@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.maths import quaternions
+from convertkit.maths import median_of, quaternions
 from convertkit.maths.kdtree import KdTree
 from convertkit.model.cloud.data import Floats, GaussianCloud
 from convertkit.runtime import allocate, map_blocks, packed
@@ -44,7 +44,8 @@ def features(cloud: GaussianCloud, origin: tuple[float, float, float]) -> Floats
 def spread_of(table: Floats) -> float:
     """How far a typical splat lies from the middle of the scene, along one axis."""
     positions = table[:: len(table) // 2048 + 1, POSITION]
-    return float(np.median(np.abs(positions - np.median(positions, 0)))) or 1.0
+    offsets = np.abs(positions - median_of(positions).astype(np.float32))
+    return float(median_of(offsets.reshape(-1, 1))[0]) or 1.0
 
 
 def usual_noise(position: float) -> NDArray[np.float64]:

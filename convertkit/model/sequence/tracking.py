@@ -25,7 +25,9 @@ _WORTH_MATCHING = 0.8  # of the estimated bits in the order that the frames came
 
 def with_tracked_splats(frames: CloudSequence, report: Report) -> CloudSequence:
     """The same frames, with their splats reordered if that makes them follow one another better."""
-    if not is_untracked(frames):
+    probed = _probed_frames(frames)
+    frames = _starting_with(probed, frames)
+    if not _seem_untracked(probed):
         return frames
     orders = _Orders()
     origin = frames[0].origin
@@ -61,16 +63,34 @@ def with_tracked_splats(frames: CloudSequence, report: Report) -> CloudSequence:
 
 
 def is_untracked(frames: CloudSequence) -> bool:
-    """Whether the frames each have an order of their own, so that index i is not one splat.
+    """Whether the frames each have an order of their own, so that index i is not one splat."""
+    return _seem_untracked(_probed_frames(frames))
 
-    It is judged at the start and in the middle, since a clip may begin with a pause.
-    """
-    for index in sorted({1, len(frames) // 2 + 1} & {*range(len(frames))}):
-        pair = frames[index - 1], frames[index]
+
+def _probed_frames(frames: CloudSequence) -> dict[int, GaussianCloud]:
+    """A pair of frames at the start and one in the middle, since a clip may begin with a pause."""
+    ends = {1, len(frames) // 2 + 1} & {*range(len(frames))}
+    indices = sorted(ends | {index - 1 for index in ends})
+    return dict(zip(indices, thread_map(frames.load, indices), strict=True))
+
+
+def _starting_with(loaded: dict[int, GaussianCloud], frames: CloudSequence) -> CloudSequence:
+    """The same frames. Each of those in `loaded` is taken from there the first time."""
+
+    def load(index: int) -> GaussianCloud:
+        cloud = loaded.pop(index, None)
+        return frames.load(index) if cloud is None else cloud
+
+    return replace(frames, load=load).stored_as(frames.stored)
+
+
+def _seem_untracked(probed: dict[int, GaussianCloud]) -> bool:
+    for index in sorted({1, max(probed)}) if probed else ():
+        pair = probed[index - 1], probed[index]
         if (count := min(map(len, pair))) < _FEWEST_SPLATS:
             continue
-        probed = slice(0, count, count // _PROBED_SPLATS + 1)
-        before, now = (likeness.features(each[probed], pair[0].origin) for each in pair)
+        rows = slice(0, count, count // _PROBED_SPLATS + 1)
+        before, now = (likeness.features(each[rows], pair[0].origin) for each in pair)
         as_given = _bits(before, now)
         # Tracked frames are far more alike than strangers are, and that spares the search below.
         if as_given <= _bits(np.roll(before, len(before) // 2, 0), now) / 3:

@@ -43,7 +43,9 @@ def read_frames(source: Source, scope: Scope, frame_format: str | None = None) -
             raise InputError("is among the frames, but is not one scene", files[name].name)
         return cloud
 
-    return index.sequence(load, scope.report)
+    # The first frame also speaks for the clip, so many steps ask for it.
+    first = cache(lambda: load(0))
+    return index.sequence(lambda number: load(number) if number else first(), scope.report)
 
 
 def _numbered_like(name: str) -> Callable[[str], object]:

@@ -1,14 +1,13 @@
 """Splits each attribute into static and dynamic splats, and makes the static section."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.runtime import allocate, blocks, map_blocks, take_rows
-from convertkit_plugins.splat4d.compression import make_streams
+from convertkit.runtime import allocate, blocks, map_blocks, take_rows, thread_map
+from convertkit_plugins.splat4d.compression import Compressor, planes_of
 from convertkit_plugins.splat4d.layout import (
     ATTRIBUTES,
     BASE_ORDER,
@@ -18,6 +17,7 @@ from convertkit_plugins.splat4d.layout import (
     Attribute,
     Bins,
     Floats,
+    Rows,
 )
 from convertkit_plugins.splat4d.streams import Stream, zigzag
 from convertkit_plugins.splat4d.survey import Survey
@@ -29,8 +29,7 @@ _KEY_BITS, _DELTA_BITS = 8, 0.3
 _PREVIEW_ROTATION_STEP = 64  # A dynamic splat's base is shown only until the first key arrives.
 
 
-@dataclass(frozen=True)
-class Split:
+class Split(NamedTuple):
     """For one attribute, each splat's base and whether it is static, in the input's order."""
 
     step: float
@@ -47,7 +46,8 @@ def split(attribute: Attribute, survey: Survey, tolerance: Tolerance, gop: int) 
     bins, static = allocate(low.shape, np.int32), allocate(len(low), np.bool_)
 
     def choose(rows: slice) -> None:
-        least, most = _window(low[rows], high[rows], tolerance.slack, step)
+        lowest, highest = attribute.values_of(low[rows]), attribute.values_of(high[rows])
+        least, most = _window(lowest, highest, tolerance.slack, step)
         if attribute is OPACITY:
             most[low[rows] == 0] = 0  # What is invisible stays so.
         static[rows] = still = _nowhere_empty(least, most)
@@ -58,7 +58,7 @@ def split(attribute: Attribute, survey: Survey, tolerance: Tolerance, gop: int) 
             base = np.clip(np.rint(middle / coarse) * coarse, least, most)
             if attribute is ROTATION:
                 coarse = max(coarse, _PREVIEW_ROTATION_STEP)
-            preview = np.rint(first[rows] / coarse) * coarse
+            preview = np.rint(attribute.values_of(first[rows]) / coarse) * coarse
             bins[rows] = np.clip(np.where(still[:, None], base, preview), *attribute.levels)
         else:
             preview = np.divide(first[rows], step, dtype=np.float64)
@@ -96,9 +96,13 @@ def _base_step(low: Floats, high: Floats, tolerance: Tolerance, frames: int, gop
 
 
 def static_section(
-    splits: dict[Attribute, Split], order: NDArray[np.intp], effort: int
+    splits: dict[Attribute, Split], order: Rows, compressor: Compressor
 ) -> list[Stream]:
-    def base(attribute: Attribute) -> NDArray[np.uint32]:
+    def mask(attribute: Attribute) -> Stream:
+        bits = np.packbits(splits[attribute].static[order])
+        return compressor.stream(attribute, STATIC, bits[None])
+
+    def base(attribute: Attribute) -> Stream:
         bins = take_rows(splits[attribute].bins, order)
         if attribute.levels:
             bins -= attribute.levels[0]
@@ -106,7 +110,6 @@ def static_section(
             for rows in reversed(blocks(len(bins))):  # backwards, since it works in place
                 before = bins[rows.start - 1 : rows.start] if rows.start else np.int32(0)
                 bins.view(np.uint32)[rows] = zigzag(np.diff(bins[rows], axis=0, prepend=before))
-        return bins.view(np.uint32)
+        return compressor.stream(attribute, STATIC, planes_of(bins.view(np.uint32)))
 
-    masks = [(each, STATIC, np.packbits(splits[each].static[order])) for each in ATTRIBUTES]
-    return make_streams([*masks, *((each, STATIC, base(each)) for each in BASE_ORDER)], effort)
+    return [*map(mask, ATTRIBUTES), *thread_map(base, BASE_ORDER)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import zstandard
@@ -28,34 +28,47 @@ _PIECE_SYMBOLS = 1 << 18
 _EMPTY_BLOCK = bytes(3)
 
 
-def make_streams(parts: Sequence[tuple[Attribute, int, NDArray[Any]]], effort: int) -> list[Stream]:
-    """Compress each attribute's unsigned symbols of some kind, which may have any shape."""
+class Compressor:
+    def __init__(self, effort: int) -> None:
+        self._effort = effort
+        # libzstd's workers are its own, so it cannot share the cores of the loop that calls it.
+        self._threads = thread_count()
 
-    def trial_symbols(kind: int) -> int:
-        return _QUICK_TRIAL_SYMBOLS[kind] if effort == 1 else _TRIAL_SYMBOLS
-
-    def make(index: int) -> Stream:
-        attribute, kind, symbols = parts[index]
-        planes = _planes(symbols)
-        trial = list(planes[:, : trial_symbols(kind)])
-        tried = [(method(trial), method) for method in _methods(attribute, effort)]
+    def stream(self, attribute: Attribute, kind: int, planes: Planes) -> Stream:
+        """An attribute's symbols of some kind, from their planes (width, symbols)."""
+        width, symbols = planes.shape
+        trial_symbols = _QUICK_TRIAL_SYMBOLS[kind] if self._effort == 1 else _TRIAL_SYMBOLS
+        trial, methods = list(planes[:, :trial_symbols]), self._methods(attribute)
+        tried = zip(thread_map(lambda method: method(trial), methods), methods, strict=True)
         payload, method = min(tried, key=lambda each: len(each[0]))
-        if symbols.size > trial_symbols(kind):
+        if symbols > trial_symbols:
             payload = method(list(planes))
-        descriptor = Descriptor(attribute.id, kind, len(planes), symbols.size, len(payload))
-        return Stream(descriptor, payload)
+        return Stream(Descriptor(attribute.id, kind, width, symbols, len(payload)), payload)
 
-    # A stream that is longer than a thread's share is made with all the threads, by itself.
-    share = sum(symbols.size for *_, symbols in parts) / thread_count()
-    largest_first = sorted(range(len(parts)), key=lambda index: -parts[index][2].size)
-    streams = {index: make(index) for index in largest_first if parts[index][2].size > share}
-    others = largest_first[len(streams) :]
-    streams |= zip(others, thread_map(make, others), strict=True)
-    return [streams[index] for index in range(len(parts))]
+    def _methods(self, attribute: Attribute) -> list[Method]:
+        """Runs of a byte suit values that seldom change; runs of a splat, neighbours that agree."""
+        offsets = sorted({1, attribute.channels})
+        return [
+            *(partial(compress_runs, offset=offset) for offset in offsets),
+            *(partial(self._libzstd, settings=each) for each in _SETTINGS[self._effort]),
+        ]
 
-
-def estimated_size(symbols: NDArray[np.uint32], offset: int) -> int:
-    return len(compress_runs(list(_planes(symbols)), offset))
+    def _libzstd(self, planes: Sequence[NDArray[np.uint8]], settings: dict[str, int]) -> bytes:
+        parameters = zstandard.ZstdCompressionParameters(
+            **{"window_log": VIEWER_WINDOW_LOG, **settings},
+            write_checksum=True,
+            # zstd gives the same bytes for any number of workers from one up.
+            threads=self._threads,
+            job_size=1 << (19 + self._effort),
+        )
+        compressor = zstandard.ZstdCompressor(compression_params=parameters)
+        frame = compressor.compressobj(size=sum(map(len, planes)))
+        parts: list[bytes] = []
+        for plane in planes:
+            if parts:  # The planes are unlike, so none shares a Huffman table with the next.
+                parts.append(frame.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK))
+            parts.append(frame.compress(plane.data))
+        return b"".join([*parts, frame.flush()])
 
 
 def padded(stream: Stream, extra: int) -> Stream:
@@ -66,37 +79,15 @@ def padded(stream: Stream, extra: int) -> Stream:
     return Stream(stream.descriptor._replace(length=len(payload)), payload)
 
 
-def _planes(symbols: NDArray[Any]) -> Planes:
+def width_of(largest: int) -> int:
+    return np.min_scalar_type(largest).itemsize
+
+
+def planes_of(symbols: NDArray[np.uint32]) -> Planes:
+    """(width, symbols), from an array of any shape."""
     symbols = symbols.reshape(-1)
-    width = np.min_scalar_type(symbols.max(initial=0)).itemsize
-    planes = allocate((width, len(symbols)), np.uint8)
-    for plane in range(width):
+    planes = allocate((width_of(symbols.max(initial=0)), len(symbols)), np.uint8)
+    for plane, out in enumerate(planes):
         for piece in blocks(len(symbols), _PIECE_SYMBOLS):
-            planes[plane, piece] = symbols[piece] >> 8 * plane if plane else symbols[piece]
+            out[piece] = symbols[piece] >> 8 * plane if plane else symbols[piece]
     return planes
-
-
-def _methods(attribute: Attribute, effort: int) -> list[Method]:
-    """Runs of one byte suit values that seldom change; runs of a splat, neighbours that agree."""
-    methods: list[Method] = [
-        partial(compress_runs, offset=offset) for offset in sorted({1, attribute.channels})
-    ]
-    return methods + [partial(_libzstd, settings=each, effort=effort) for each in _SETTINGS[effort]]
-
-
-def _libzstd(planes: Sequence[NDArray[np.uint8]], settings: dict[str, int], effort: int) -> bytes:
-    parameters = zstandard.ZstdCompressionParameters(
-        **{"window_log": VIEWER_WINDOW_LOG, **settings},
-        write_checksum=True,
-        # zstd gives the same bytes for any number of workers from one up.
-        threads=thread_count(),
-        job_size=1 << (19 + effort),
-    )
-    compressor = zstandard.ZstdCompressor(compression_params=parameters)
-    frame = compressor.compressobj(size=sum(map(len, planes)))
-    parts: list[bytes] = []
-    for plane in planes:
-        if parts:  # The planes are unlike, so none shares a Huffman table with the next.
-            parts.append(frame.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK))
-        parts.append(frame.compress(plane.data))
-    return b"".join([*parts, frame.flush()])

@@ -1,7 +1,5 @@
-"""The JSON header."""
+"""Reads the JSON header."""
 
-import json
-import struct
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +10,8 @@ from convertkit.codecs.typed_json import parse_json
 from convertkit.model import Space
 from convertkit.plugin import Source
 from convertkit_plugins.splat4d import MAGIC, SPACE_KEY
+from convertkit_plugins.splat4d.layout import PREAMBLE, VERSION
 from convertkit_plugins.splat4d.schema import Needed, typed
-
-VERSION = 1
-PREAMBLE = struct.Struct("<4sHHI")
 
 
 @dataclass(frozen=True)
@@ -52,13 +48,6 @@ class Header:
     size: int
     space: Space
     document: dict[str, Any]
-
-
-def header_bytes(document: dict[str, Any], size: int = 0) -> bytes:
-    """The preamble and the JSON, padded with spaces to `size`."""
-    text = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
-    text = text.ljust(size - PREAMBLE.size)
-    return PREAMBLE.pack(MAGIC, VERSION, document["denoised"], len(text)) + text
 
 
 def read_span(source: Source, offset: int, length: int, what: str) -> bytes:

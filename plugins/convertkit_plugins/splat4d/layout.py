@@ -1,5 +1,6 @@
-"""The five attributes of a splat, and what a bin of each decodes to."""
+"""The preamble, the five attributes of a splat, and what a bin of each decodes to."""
 
+import struct
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -8,7 +9,11 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float32]
 Bins: TypeAlias = NDArray[np.int32]
+Bytes: TypeAlias = NDArray[np.uint8]
+Rows: TypeAlias = NDArray[np.intp]
 
+VERSION = 1
+PREAMBLE = struct.Struct("<4sHHI")
 
 KEY, DELTA, STATIC = 0, 1, 2
 """The kinds of stream."""
@@ -25,7 +30,8 @@ class Attribute:
     """One of the five things that the format stores about a splat.
 
     Its values are coordinates, ln σ, or levels. A level is a byte; for a rotation, a byte less 128.
-    A bin is a value divided by the step of its grid, as a whole number.
+    A bin is a value divided by the step of its grid, as a whole number. The encoder keeps values as
+    samples, which are float32 values or the bytes of levels.
     """
 
     id: int
@@ -37,6 +43,19 @@ class Attribute:
     step_key: str
     levels: tuple[int, int] | None = None
     """The least and greatest level; None for real numbers."""
+
+    @property
+    def dtype(self) -> type[np.generic]:
+        """That of its samples."""
+        return np.uint8 if self.levels else np.float32
+
+    @property
+    def bias(self) -> int:
+        """A value less its sample."""
+        return self.levels[0] if self.levels else 0
+
+    def values_of(self, samples: NDArray[Any]) -> Floats:
+        return np.add(samples, self.bias, dtype=np.float32) if self.levels else samples
 
     def decode(self, bins: NDArray[np.signedinteger[Any]], step: float) -> NDArray[Any]:
         """float32 values, or int32 levels."""

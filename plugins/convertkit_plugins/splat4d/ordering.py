@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from convertkit.maths import bounds, hilbert_keys
 from convertkit.runtime import allocate, map_blocks
-from convertkit_plugins.splat4d.layout import Attribute, Floats
+from convertkit_plugins.splat4d.layout import ATTRIBUTES, Attribute, Floats, Rows
 
 _TOP_CODE = 65_535
 _MOST_GROUPS = 256
@@ -29,6 +29,12 @@ def compact_order(masks: NDArray[np.uint8], positions: Floats) -> NDArray[np.int
 
     map_blocks(make_keys, len(masks))
     return np.argsort(keys, kind="stable")
+
+
+def dynamic_rows(masks: NDArray[np.uint8]) -> dict[Attribute, Rows]:
+    """For each attribute that is dynamic in any splat, those splats."""
+    rows = {each: np.flatnonzero(masks & 1 << each.id != 0) for each in ATTRIBUTES}
+    return {each: found for each, found in rows.items() if len(found)}
 
 
 def groups(masks: NDArray[np.uint8]) -> list[dict[str, int]]:

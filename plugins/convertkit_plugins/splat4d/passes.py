@@ -1,107 +1,150 @@
-"""Reads the clip twice, a few frames at a time: all of each frame, then what is dynamic in it."""
+"""Goes through the clip twice: all of each frame, and then what is dynamic in it, a GOP at a time.
 
-from collections.abc import Iterator
+The second pass plays the journal that the first one kept. Only if that found no room are the
+frames read again.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit import CloudSequence, GaussianCloud, InputError, Report
-from convertkit.codecs.byte_grids import DC_OF_BYTE, LOGIT_OF_BYTE
-from convertkit.model.cloud import INVALID, without_invalid
-from convertkit.runtime import thread_map
-from convertkit_plugins.splat4d.layout import (
-    ATTRIBUTES,
-    COLOR,
-    OPACITY,
-    ROTATION,
-    Attribute,
-    Floats,
-)
-from convertkit_plugins.splat4d.samples import Samples, align_signs, denoised, sample
+from convertkit import CloudSequence, InputError, Report
+from convertkit.model.cloud import without_invalid
+from convertkit.runtime import allocate, blocks, thread_map
+from convertkit.runtime.kernels import INT, inline, kernel, reads, writes
+from convertkit_plugins.splat4d.journal import BLOCK_SPLATS, Journal
+from convertkit_plugins.splat4d.layout import ROTATION, Attribute, Bytes, Rows
+from convertkit_plugins.splat4d.neighbors import denoised, without_gaps
+from convertkit_plugins.splat4d.samples import Frame, Samples, align_signs, sample
 from convertkit_plugins.splat4d.survey import Survey
 
-_PROBED_SPLATS = 256
+GopSamples: TypeAlias = Callable[[Attribute], NDArray[Any]]
+"""Gives an attribute's samples (F, D·C) in one GOP. Call it once for each, from any thread."""
 
 
 class Passes:
     def __init__(
-        self, sequence: CloudSequence, survey: Survey, report: Report, *, denoise: bool, align: bool
+        self, sequence: CloudSequence, journal: Journal, *, denoise: bool, align: bool
     ) -> None:
         """With `align`, each quaternion takes the sign that is nearer to the first frame's."""
-        self._sequence, self._report, self._survey = sequence, report, survey
-        self._denoise = denoise
-        self._with_invalid: set[int] = set()
-        self._any_valid = False
-        self._anchors: Floats | None = None
+        self._sequence, self._journal, self._denoise = sequence, journal, denoise
+        self._survey = Survey()
+        self._anchors: Bytes | None = None
         if align:
-            self._anchors = sample(sequence[0], ROTATION, sequence[0].valid(), Report())
+            first = sample(sequence[0], Report())
+            self._anchors = first.samples[ROTATION]
+            if first.present is not None:
+                self._anchors[~first.present] = 128
 
-    def first(self) -> None:
-        """Fill in the survey, and report what the format cannot hold."""
-        # Once it has freed a block this large, glibc keeps smaller ones for reuse (mallopt(3)).
-        # Otherwise each frame's arrays go back to the kernel and are faulted in again.
-        bytes(16 << 20)
-        frames = thread_map(self._whole, range(len(self._sequence)), "measuring frames")
-        for frame in denoised(frames) if self._denoise else frames:
-            self._survey.add(frame)
-        if self._with_invalid and not self._any_valid:
-            without_invalid(self._sequence[min(self._with_invalid)], Report())  # This refuses it.
-        self._survey.finish()
-
-    def _whole(self, index: int) -> Samples:
-        cloud = self._sequence[index]
-        valid = cloud.valid()
-        if valid.any():
-            self._any_valid = True
-        if invalid := len(cloud) - int(np.count_nonzero(valid)):
-            self._with_invalid.add(index)
-            message = f"{INVALID}, left invisible"
-            self._report.add("dropped", "invalid_splats", message, invalid)
-        frame = {
-            each: sample(cloud, each, valid if invalid else None, self._report)
-            for each in ATTRIBUTES
-        }
-        if _finer_than_bytes(cloud, frame):
-            message = "colour, opacity and rotation are rounded to 8 bits before the bounds apply"
-            self._report.add("info", "color", message)
-        if self._anchors is not None:
-            align_signs(frame[ROTATION], self._anchors)
-        return frame
-
-    def has_gaps(self, index: int) -> bool:
-        """Whether a frame lacks any of the clip's splats."""
-        return index in self._with_invalid or self._survey.counts[index] < self._survey.count
-
-    def second(self, dynamic: dict[Attribute, NDArray[np.intp]]) -> Iterator[Samples]:
-        """The values of these input rows, frame by frame."""
-        anchors = None
-        if self._anchors is not None and len(self._anchors) and ROTATION in dynamic:
-            anchors = self._anchors.take(dynamic[ROTATION], 0, mode="clip")
-            anchors[dynamic[ROTATION] >= len(self._anchors)] = 0
-
-        def load(index: int) -> Samples:
-            cloud = self._sequence[index]
-            if len(cloud) != self._survey.counts[index]:
-                raise InputError(f"frame {index} changed while the clip was being encoded")
-            valid = cloud.valid() if index in self._with_invalid else None
-            frame = {
-                each: sample(cloud, each, valid, Report(), rows) for each, rows in dynamic.items()
-            }
-            if anchors is not None:
-                align_signs(frame[ROTATION], anchors)
+    def _frames(self, report: Report, before: Samples, label: str | None) -> Iterator[Frame]:
+        def load(index: int) -> Frame:
+            frame = sample(self._sequence[index], report)
+            if self._anchors is not None:
+                align_signs(frame.samples[ROTATION], self._anchors)
             return frame
 
-        frames = thread_map(load, range(len(self._sequence)), "encoding frames")
-        return denoised(frames) if self._denoise and COLOR in dynamic else frames
+        frames = thread_map(load, range(len(self._sequence)), label)
+        return without_gaps(denoised(frames) if self._denoise else frames, before)
+
+    def first(self, report: Report) -> Survey:
+        """Survey the clip, and report what the format cannot hold."""
+        survey = self._survey
+        for frame in self._frames(report, {}, "reading frames"):
+            survey.add(frame)
+            self._journal.add(frame.samples)
+        if survey.count and not survey.seen.any():
+            without_invalid(next(filter(len, self._sequence)), Report())  # This refuses it.
+        survey.finish()
+        return survey
+
+    def second(self, dynamic: dict[Attribute, Rows], gops: list[range]) -> Iterator[GopSamples]:
+        """The samples of these input rows."""
+        if not self._journal.is_complete:
+            return self._read_again(dynamic, gops)
+        first = self._survey.first
+        players = {
+            each: _Player(self._journal, each, first[each], dynamic[each]) for each in dynamic
+        }
+
+        def play(frames: range, attribute: Attribute) -> NDArray[Any]:
+            return players[attribute].play(frames)
+
+        return (partial(play, frames) for frames in gops)
+
+    def _read_again(
+        self, dynamic: dict[Attribute, Rows], gops: list[range]
+    ) -> Iterator[GopSamples]:
+        frames = self._frames(Report(), self._survey.first, None)
+        for gop in gops:
+            values = {each: _room(each, len(gop), len(rows)) for each, rows in dynamic.items()}
+            for index, frame in zip(gop, frames, strict=False):
+                if frame.splats != self._survey.counts[index]:
+                    raise InputError(f"frame {index} changed while the clip was being encoded")
+                for each, rows in dynamic.items():
+                    out = values[each][index - gop.start].reshape(len(rows), -1)
+                    frame.samples[each].take(rows, 0, out, "clip")
+            yield values.pop
 
 
-def _finer_than_bytes(cloud: GaussianCloud, frame: Samples) -> bool:
-    """Whether rounding to bytes changes the cloud, judged by a few of its splats."""
-    rows = slice(None, None, len(cloud) // _PROBED_SPLATS + 1)
-    colors, alphas = (np.nan_to_num(frame[each][rows]).astype(np.intp) for each in (COLOR, OPACITY))
-    present = ~np.isnan(frame[COLOR][rows, 0])
-    return bool(
-        (DC_OF_BYTE[colors] != cloud.sh_dc[rows])[present].any()
-        or (LOGIT_OF_BYTE[alphas[:, 0]] != cloud.opacity_logits[rows])[present].any()
-        or (frame[ROTATION][rows] / 128 != cloud.rotations[rows])[present].any()
-    )
+class _Player:
+    """One attribute of the journal, played from the start."""
+
+    def __init__(
+        self, journal: Journal, attribute: Attribute, first: NDArray[Any], rows: Rows
+    ) -> None:
+        self._journal, self._attribute, self._count = journal, attribute, len(rows)
+        # A splat that has not yet appeared waits where it will be.
+        self._latest = allocate(first.shape, first.dtype)
+        self._latest[...] = first
+        place_of_row = np.full(len(first), -1, np.int32)
+        place_of_row[rows] = np.arange(len(rows), dtype=np.int32)
+        self._moves = []
+        """For each block: its dynamic rows, and their places among the file's dynamic splats."""
+        for block in blocks(len(first), BLOCK_SPLATS):
+            places = np.sort(place_of_row[block][place_of_row[block] >= 0])
+            self._moves.append(((rows[places] - block.start).astype(np.int32), places))
+
+    def play(self, frames: range) -> NDArray[Any]:
+        values = _room(self._attribute, len(frames), self._count)
+
+        def play_block(block: int) -> None:
+            latest = self._latest[block * BLOCK_SPLATS :][:BLOCK_SPLATS]
+            for frame, out in zip(frames, values.view(np.uint8), strict=True):
+                self._journal.advance(latest, self._attribute, block, frame)
+                _move_rows(
+                    latest.view(np.uint8).ravel(), latest[0].nbytes, *self._moves[block], out
+                )
+
+        used = [block for block, (rows, _) in enumerate(self._moves) if len(rows)]
+        list(thread_map(play_block, used))
+        return values
+
+
+def _room(attribute: Attribute, frames: int, splats: int) -> NDArray[Any]:
+    return allocate((frames, splats * attribute.channels), attribute.dtype)
+
+
+@inline
+def _move(source: NDArray[Any], rows: Any, places: Any, out: NDArray[Any], width: int) -> None:
+    for index in range(len(rows)):
+        row, place = np.uint64(rows[index] * width), np.uint64(places[index] * width)
+        for part in range(width):
+            out[place + np.uint64(part)] = source[row + np.uint64(part)]
+
+
+@kernel(reads("u1", 1), INT, reads("i4", 1), reads("i4", 1), writes("u1", 1))
+def _move_rows(
+    source: Bytes, width: int, rows: NDArray[np.int32], places: NDArray[np.int32], out: Bytes
+) -> None:
+    """`out[places] = source[rows]`, for rows of 1, 3, 4 or 12 bytes."""
+    if width == 12:
+        _move(source.view(np.uint32), rows, places, out.view(np.uint32), 3)
+    elif width == 4:
+        _move(source.view(np.uint32), rows, places, out.view(np.uint32), 1)
+    elif width == 3:
+        _move(source, rows, places, out, 3)
+    else:
+        _move(source, rows, places, out, 1)

@@ -1,85 +1,102 @@
 """Decodes the bytes that are about to be written, and checks them against the source."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import Limits, PluginError
-from convertkit.runtime import blocks, map_blocks, thread_map
-from convertkit_plugins.splat4d.layout import ATTRIBUTES, DELTA, KEY, Attribute, Floats
+from convertkit.runtime import map_blocks, thread_map
+from convertkit.runtime.kernels import FLOAT, INT, kernel, reads, subroutine, writes
+from convertkit_plugins.splat4d.layout import (
+    ATTRIBUTES,
+    DELTA,
+    KEY,
+    Attribute,
+    Bins,
+    Bytes,
+    Floats,
+    Rows,
+)
+from convertkit_plugins.splat4d.samples import Samples
 from convertkit_plugins.splat4d.sections import Contents, decode_static
-from convertkit_plugins.splat4d.streams import signed
 from convertkit_plugins.splat4d.survey import Survey
 
-_BLOCK_SYMBOLS = 1 << 18
+_PIECE_COLUMNS = 1 << 16  # for one thread at a time
+_TILE_COLUMNS = 2048  # so that the bins stay in the cache from frame to frame
+_NO_ROWS = np.empty(0, np.intp)
 
 
 class Proof:
-    """Checks every bound, with the reader's own functions, so on the values that users get."""
+    """Checks every bound on the values that users get, from streams that the reader expands."""
 
-    def __init__(self, bounds: dict[Attribute, float], limits: Limits) -> None:
+    def __init__(
+        self, bounds: dict[Attribute, float], dynamic: dict[Attribute, Rows], limits: Limits
+    ) -> None:
         self._bounds, self._limits = bounds, limits
         self.worst = dict.fromkeys(ATTRIBUTES, 0.0)
-        self.dynamic: dict[Attribute, NDArray[np.intp]] = {}
-        """For each attribute, the rows that the file's static section marks as dynamic."""
+        self.dynamic = dynamic
+        """For each attribute, the file's rows that the chunks cover."""
 
     def static_section(
-        self, data: bytes, steps: dict[str, float], survey: Survey, order: NDArray[np.intp]
+        self, data: bytes, steps: dict[str, float], survey: Survey, order: Rows
     ) -> None:
         """Check each static base against the splat's least and greatest value over all frames."""
         section = decode_static(data, survey.count, steps, self._limits)
-        self.dynamic = section.dynamic
 
         def worst(attribute: Attribute, static: NDArray[np.bool_], rows: slice) -> float:
             chosen = np.flatnonzero(static[rows])
             base = section.bases[attribute][rows].take(chosen, 0)
-            extremes = (survey.low[attribute], survey.high[attribute])
             inputs = order[rows].take(chosen)
-            return float(np.max([_error(base, each.take(inputs, 0)) for each in extremes]))
+            ends = (each[attribute].take(inputs, 0) for each in (survey.low, survey.high))
+            return float(np.max([_error(base, attribute.values_of(each)) for each in ends]))
 
         for attribute in ATTRIBUTES:
+            dynamic = section.dynamic.get(attribute, _NO_ROWS)
+            if not np.array_equal(dynamic, self.dynamic.get(attribute, _NO_ROWS)):
+                _refuse(f"the {attribute.name} mask would name the wrong splats")
             static = np.ones(survey.count, np.bool_)
-            static[section.dynamic.get(attribute, slice(0))] = False
+            static[dynamic] = False
             errors = map_blocks(partial(worst, attribute, static), survey.count)
             self._record(attribute, errors, "the static section")
 
-    def chunk(
-        self, data: bytes, steps: dict[str, float], values: dict[Attribute, Floats], frames: range
-    ) -> None:
-        """Check a chunk against `values`: float32 (frames, dynamic splats × channels)."""
+    def chunk(self, data: bytes, steps: dict[str, float], samples: Samples, frames: range) -> None:
+        """Check a chunk against the samples (F, D·C) of its frames, which are used up."""
         contents = Contents.of(data, len(data))
-        counts = {attribute: len(rows) for attribute, rows in self.dynamic.items()}
-        keys = contents.expand(data, KEY, 1, counts, self._limits)
-        deltas = contents.expand(data, DELTA, len(frames) - 1, counts, self._limits)
 
-        def worst(part: tuple[Attribute, slice]) -> float:
-            attribute, columns = part
-            bins = signed(keys[attribute][:, 0, columns]).astype(np.int32)
-            errors = []
-            for frame, source in enumerate(values[attribute][:, columns]):
-                if frame:
-                    bins += signed(deltas[attribute][:, frame - 1, columns])
-                errors.append(_error(attribute.decode(bins, steps[attribute.step_key]), source))
-            return float(np.max(errors))
+        def check(attribute: Attribute) -> None:
+            source, step = samples.pop(attribute), steps[attribute.step_key]
+            count = {attribute: len(self.dynamic[attribute])}
+            keys = contents.expand(data, KEY, 1, count, self._limits)[attribute]
+            deltas = contents.expand(data, DELTA, len(frames) - 1, count, self._limits)[attribute]
+            assert source.shape == (len(frames), keys.shape[2])
 
-        parts = [
-            (attribute, columns)
-            for attribute, key in keys.items()
-            for columns in blocks(key.shape[2], _BLOCK_SYMBOLS)
-        ]
-        for (attribute, _), error in zip(parts, thread_map(worst, parts), strict=True):
-            self._record(attribute, [error], f"frames {frames[0]} to {frames[-1]}")
+            def worst(columns: slice) -> float:
+                arguments = source, keys, deltas, columns.start, columns.stop
+                if attribute.levels:
+                    return _worst_of_levels(*arguments, int(step), attribute.bias)
+                errors = np.zeros(_TILE_COLUMNS)
+                _measure_reals(*arguments, step, errors)
+                return float(errors.max())
+
+            errors = map_blocks(worst, source.shape[1], size=_PIECE_COLUMNS)
+            self._record(attribute, errors, f"frames {frames[0]} to {frames[-1]}")
+
+        list(thread_map(check, list(samples)))
 
     def _record(self, attribute: Attribute, errors: list[float], where: str) -> None:
         worst, bound = float(np.max(errors, initial=0)), self._bounds[attribute]
         if not worst <= bound:  # so that a NaN fails too
-            raise PluginError(
-                f"not written: in {where}, a {attribute.name} would be off by {worst:.6g}, past "
-                f"its bound of {bound:.6g}; this is a bug in the splat4d encoder"
+            _refuse(
+                f"in {where}, a {attribute.name} would be off by {worst:.6g}, past its bound of "
+                f"{bound:.6g}"
             )
         self.worst[attribute] = max(self.worst[attribute], worst)
+
+
+def _refuse(fault: str) -> NoReturn:
+    raise PluginError(f"not written: {fault}; this is a bug in the splat4d encoder")
 
 
 def _error(decoded: NDArray[Any], source: Floats) -> float:
@@ -87,3 +104,57 @@ def _error(decoded: NDArray[Any], source: Floats) -> float:
     errors: NDArray[Any] = decoded.astype(np.float32 if decoded.dtype.kind == "i" else np.float64)
     errors -= source
     return float(np.abs(errors, out=errors).max(initial=0))
+
+
+@subroutine
+def _advance(keys: Bytes, deltas: Bytes, frame: int, first: int, bins: Bins, codes: Any) -> None:
+    """Move the bins of the columns from `first` on to `frame`, from the frame before."""
+    planes, row = (deltas, frame - 1) if frame else (keys, 0)
+    if not frame:
+        bins[:] = 0
+    codes[:] = 0
+    for plane in range(len(planes)):
+        part, shift = planes[plane, row, first:], (8 * plane) & 31
+        for i in range(len(bins)):
+            codes[i] |= np.uint32(part[i]) << shift
+    for i in range(len(bins)):
+        bins[i] += (codes[i] >> 1) ^ -np.int32(codes[i] & 1)
+
+
+@kernel(reads("f4", 2), reads("u1", 3), reads("u1", 3), INT, INT, FLOAT, writes("f8", 1))
+def _measure_reals(
+    samples: Floats,
+    keys: Bytes,
+    deltas: Bytes,
+    start: int,
+    stop: int,
+    step: float,
+    errors: NDArray[np.float64],
+) -> None:
+    """Raise each of a tile's `errors` to the worst at its place in any tile. A NaN stays."""
+    room, codes = np.empty(_TILE_COLUMNS, np.int32), np.empty(_TILE_COLUMNS, np.uint32)
+    for first in range(start, stop, _TILE_COLUMNS):
+        bins = room[: min(_TILE_COLUMNS, stop - first)]
+        for frame in range(len(samples)):
+            _advance(keys, deltas, frame, first, bins, codes)
+            row = samples[frame, first:]
+            for i in range(len(bins)):
+                error, worst = abs(np.float64(np.float32(bins[i] * step)) - row[i]), errors[i]
+                errors[i] = error if (error > worst) | (error != error) else worst
+
+
+@kernel(reads("u1", 2), reads("u1", 3), reads("u1", 3), INT, INT, INT, INT)
+def _worst_of_levels(
+    samples: Bytes, keys: Bytes, deltas: Bytes, start: int, stop: int, step: int, bias: int
+) -> int:
+    room, codes = np.empty(_TILE_COLUMNS, np.int32), np.empty(_TILE_COLUMNS, np.uint32)
+    worst = np.int32(0)
+    for first in range(start, stop, _TILE_COLUMNS):
+        bins = room[: min(_TILE_COLUMNS, stop - first)]
+        for frame in range(len(samples)):
+            _advance(keys, deltas, frame, first, bins, codes)
+            row = samples[frame, first:]
+            for i in range(len(bins)):
+                byte = min(max(np.int32(bins[i] * step - bias), np.int32(0)), np.int32(255))
+                worst = max(worst, np.int32(byte - row[i]), np.int32(row[i] - byte))
+    return int(worst)

@@ -15,12 +15,7 @@ from convertkit import CloudSequence, GaussianCloud, InputError, LimitError, Lim
 from convertkit.codecs.byte_grids import DC_OF_BYTE, LOGIT_OF_BYTE, QUATERNION_OF_BYTE
 from convertkit.plugin import Context, Source
 from convertkit.runtime import allocate, blocks
-from convertkit_plugins.splat4d.header import (
-    VERSION,
-    Gop,
-    read_header,
-    read_span,
-)
+from convertkit_plugins.splat4d.header import Gop, read_header, read_span
 from convertkit_plugins.splat4d.layout import (
     COLOR,
     DELTA,
@@ -29,6 +24,7 @@ from convertkit_plugins.splat4d.layout import (
     POSITION,
     ROTATION,
     SCALE,
+    VERSION,
     Attribute,
     Bins,
     Floats,

@@ -1,7 +1,7 @@
 """How much of its bound an attribute may use, and the grids that stay within it."""
 
-from dataclasses import dataclass
 from decimal import ROUND_DOWN, Context
+from typing import NamedTuple
 
 from convertkit import UnsupportedError
 from convertkit_plugins.splat4d.layout import (
@@ -15,8 +15,7 @@ _SAFETY = 1 - 1e-5  # a margin for the rounding of our own float64 sums
 _SHORT = Context(prec=5, rounding=ROUND_DOWN)  # Every JSON parser reads a short decimal alike.
 
 
-@dataclass(frozen=True)
-class Tolerance:
+class Tolerance(NamedTuple):
     slack: float
     """A grid point this near to a value is within the bound, once decoded."""
     steps: dict[int, float]

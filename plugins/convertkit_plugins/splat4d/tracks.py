@@ -1,40 +1,46 @@
 """The dynamic splats of one attribute, a GOP at a time."""
 
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.runtime import allocate, blocks, map_blocks, thread_map
 from convertkit_plugins.splat4d import kernels
-from convertkit_plugins.splat4d.compression import estimated_size
-from convertkit_plugins.splat4d.layout import COLOR, OPACITY, Attribute, Bins, Floats
+from convertkit_plugins.splat4d.compression import Compressor, planes_of, width_of
+from convertkit_plugins.splat4d.layout import COLOR, DELTA, KEY, OPACITY, Attribute, Bins
+from convertkit_plugins.splat4d.passes import GopSamples
+from convertkit_plugins.splat4d.runs.frame import compress_runs
+from convertkit_plugins.splat4d.streams import Planes, Stream
 from convertkit_plugins.splat4d.tolerance import Tolerance
 
-_BLOCK_SPLATS = 2048  # A run of shared deltas ends with its block, so the bytes depend on this.
+_PIECE_SPLATS = 4 * kernels.BLOCK_SPLATS  # for one thread at a time
 _TRIAL_RUNS, _TRIAL_RUN_SPLATS = 8, 256
 # The coarsest grid leaves no choice of bins and so cannot still flicker. It is used only if it is
 # smaller by this factor.
 _HOLDING_IS_WORTH = 1.05
 
 
-@dataclass(frozen=True)
-class Method:
+class Method(NamedTuple):
     step: float
     follows: bool
     """Whether neighbours share deltas; if not, bins are held."""
     key_stride: int = 1
 
 
+class Part(NamedTuple):
+    """One attribute's share of a chunk, and the samples (F, D·C) that it stands for."""
+
+    attribute: Attribute
+    samples: NDArray[Any]
+    keys: Stream
+    deltas: Stream
+
+
 class Track:
-    def __init__(self, attribute: Attribute, tolerance: Tolerance, first: Floats, gop: int) -> None:
-        """`first` is float32 (D, C): each splat as it first appears."""
-        self.attribute, self._tolerance = attribute, tolerance
-        self._values = allocate((gop, first.size))
-        self._symbols = allocate((gop, first.size), np.uint32)
+    def __init__(self, attribute: Attribute, tolerance: Tolerance, compressor: Compressor) -> None:
+        self.attribute, self._tolerance, self._compressor = attribute, tolerance, compressor
         self._bins: Bins | None = None
-        self._latest = first.reshape(-1)
-        self._frames = 0
         steps = dict.fromkeys(tolerance.steps.values())
         self._methods = [Method(step, follows=False) for step in steps]
         # Sharing deltas lets a value wander within its bound, which in a colour shows as flicker.
@@ -50,64 +56,61 @@ class Track:
         """The grid's step. The file has only one, so the first GOP decides it."""
         return self._methods[0].step
 
-    def add(self, values: Floats, *, gaps: bool) -> None:
-        """Take the next frame. A splat that it lacks waits where it was, or where it will be."""
-        values = values.reshape(-1)
-        if gaps:
-            np.copyto(values, self._latest, where=np.isnan(values))
-        self._values[self._frames] = self._latest = values
-        self._frames += 1
-
-    def quantize(self) -> tuple[Floats, NDArray[np.uint32]]:
-        """End the GOP. Gives its values and its symbols, both (F, D·C), valid until `add`."""
-        values, symbols = self._values[: self._frames], self._symbols[: self._frames]
-        self._frames = 0
-        method = self._best_method(values)
+    def encode(self, gop: GopSamples) -> Part:
+        """The next GOP."""
+        attribute, stream = self.attribute, self._compressor.stream
+        samples = gop(attribute)
+        method = self._best_method(samples)
         self._methods = [each for each in self._methods if each.step == method.step]
         if self._bins is None:
-            self._bins = _nearest_bins(values[0], method.step)
-        bins = self._bins
-        map_blocks(
-            lambda columns: self._run(method, values, columns, bins, symbols),
-            len(bins),
-            size=_BLOCK_SPLATS * self.attribute.channels,
+            self._bins = self._nearest_bins(samples[0], method.step)
+        keys, deltas = self.quantize(method, samples, self._bins)
+        return Part(
+            attribute, samples, stream(attribute, KEY, keys), stream(attribute, DELTA, deltas)
         )
-        return values, symbols
 
-    def _best_method(self, values: Floats) -> Method:
+    def _best_method(self, samples: NDArray[Any]) -> Method:
         """The method that compresses a sample of neighbouring splats best."""
         if len(self._methods) == 1:
             return self._methods[0]
-        runs = blocks(values.shape[1], _TRIAL_RUN_SPLATS * self.attribute.channels)
-        trial = np.hstack([values[:, run] for run in runs[:: -(-len(runs) // _TRIAL_RUNS)]])
+        channels = self.attribute.channels
+        runs = blocks(samples.shape[1], _TRIAL_RUN_SPLATS * channels)
+        trial = np.hstack([samples[:, run] for run in runs[:: -(-len(runs) // _TRIAL_RUNS)]])
         if self._bins is None and len(trial) > 1 and (trial == trial[0]).all():
             # Nothing has moved yet. A finer grid leaves room to choose bins when something does.
             return self._methods[1]
 
         def cost(method: Method) -> float:
-            bins, symbols = _nearest_bins(trial[0], method.step), np.empty(trial.shape, np.uint32)
-            self._run(method, trial, slice(0, len(bins)), bins, symbols)
-            offsets = {1, self.attribute.channels}
-            size = estimated_size(symbols[0], self.attribute.channels)
-            size += min(estimated_size(symbols[1:], offset) for offset in offsets)
+            keys, deltas = self.quantize(method, trial, self._nearest_bins(trial[0], method.step))
+            size = len(compress_runs(list(keys), channels))
+            size += min(len(compress_runs(list(deltas), offset)) for offset in {1, channels})
             return size * (_HOLDING_IS_WORTH if method.step == self._tolerance.steps[1] else 1)
 
         costs = list(thread_map(cost, self._methods))
         return self._methods[costs.index(min(costs))]
 
-    def _run(
-        self, method: Method, values: Floats, columns: slice, bins: Bins, out: NDArray[np.uint32]
-    ) -> None:
-        slack, density = self._tolerance.slack, 1 / method.step
-        arguments = (values, slack, density, columns.start, columns.stop, bins, out)
-        if method.follows:
-            kernels.follow(*arguments, self.attribute.channels, method.key_stride)
-        else:
-            kernels.hold(*arguments, self.attribute is OPACITY)
+    def quantize(self, method: Method, samples: NDArray[Any], bins: Bins) -> tuple[Planes, Planes]:
+        """The planes (width, symbols) of the keys and of the deltas. `bins` moves to the end."""
+        attribute, (frames, count) = self.attribute, samples.shape
+        keys = allocate(count, np.uint32)
+        deltas = allocate((2 if attribute.levels else 4, frames - 1, count), np.uint8)
+        grid = samples, self._tolerance.slack, 1 / method.step
 
+        def run(columns: slice) -> int:
+            arguments = *grid, columns.start, columns.stop, bins, keys, deltas
+            if method.follows:
+                follow = kernels.follow_levels if attribute.levels else kernels.follow_reals
+                return follow(*arguments, attribute.bias, attribute.channels, method.key_stride)
+            if attribute.levels:
+                return kernels.hold_levels(*arguments, attribute.bias, attribute is OPACITY)
+            return kernels.hold_reals(*arguments)
 
-def _nearest_bins(values: Floats, step: float) -> Bins:
-    bins = allocate(len(values), np.int32)
-    for rows in blocks(len(values)):
-        bins[rows] = np.rint(np.divide(values[rows], step, dtype=np.float64))
-    return bins
+        width = width_of(max(map_blocks(run, count, size=_PIECE_SPLATS * attribute.channels)))
+        return planes_of(keys), deltas[:width].reshape(width, -1)
+
+    def _nearest_bins(self, samples: NDArray[Any], step: float) -> Bins:
+        bins = allocate(len(samples), np.int32)
+        for rows in blocks(len(samples)):
+            values = self.attribute.values_of(samples[rows])
+            bins[rows] = np.rint(np.divide(values, step, dtype=np.float64))
+        return bins

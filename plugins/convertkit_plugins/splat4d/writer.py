@@ -2,49 +2,51 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from convertkit import CloudSequence, UnsupportedError
 from convertkit.plugin import Context, Sink
-from convertkit.runtime import take_rows
-from convertkit_plugins.splat4d import SPACE_KEY, bases, ordering
-from convertkit_plugins.splat4d.compression import make_streams, padded
-from convertkit_plugins.splat4d.header import header_bytes
+from convertkit.runtime import take_rows, task, thread_map
+from convertkit_plugins.splat4d import MAGIC, SPACE_KEY, bases, ordering
+from convertkit_plugins.splat4d.compression import Compressor, padded
+from convertkit_plugins.splat4d.journal import Journal
 from convertkit_plugins.splat4d.layout import (
     ATTRIBUTES,
-    DELTA,
     KEY,
     POSITION,
+    PREAMBLE,
+    VERSION,
     VIEWER_PROBE_BYTES,
-    Attribute,
-    Floats,
 )
 from convertkit_plugins.splat4d.passes import Passes
 from convertkit_plugins.splat4d.promise import Promise, rotation_steps
 from convertkit_plugins.splat4d.proof import Proof
 from convertkit_plugins.splat4d.streams import DESCRIPTOR, Stream
 from convertkit_plugins.splat4d.summary import summarize
-from convertkit_plugins.splat4d.survey import Survey
 from convertkit_plugins.splat4d.tolerance import Tolerance
-from convertkit_plugins.splat4d.tracks import Track
+from convertkit_plugins.splat4d.tracks import Part, Track
 
 # Four incompressible planes of this many symbols still fit the 32-bit length of a stream.
 _MOST_SYMBOLS = 2**30 - 2**23
 
 
 def write(sequence: CloudSequence, sink: Sink, context: Context) -> None:
-    encoder = Encoder(sequence, context)
-    with sink.open() as file:
+    with closing(Journal()) as journal, sink.open() as file:
+        encoder = Encoder(sequence, journal, context)
+        sections = encoder.sections()
+        static = next(sections)
         # The header lists the chunks, so it is written last, in room kept for its longest form.
-        header_size = encoder.header_room()
+        header_size = encoder.header_room(len(static))
         file.seek(header_size)
-        lengths = [file.write(section) for section in encoder.sections()]
+        lengths = [file.write(section) for section in chain([static], sections)]
         file.seek(0)
-        file.write(header_bytes(encoder.document(header_size, lengths), header_size))
+        file.write(_header_bytes(encoder.document(header_size, lengths), header_size))
     context.reordered(encoder.order, "static splats first, then by place")
     summarize(
         context,
@@ -58,32 +60,30 @@ def write(sequence: CloudSequence, sink: Sink, context: Context) -> None:
 
 
 class Encoder:
-    def __init__(self, sequence: CloudSequence, context: Context) -> None:
+    def __init__(self, sequence: CloudSequence, journal: Journal, context: Context) -> None:
         self._options = options = context.options
         self._fps = options["fps"] or sequence.fps
         self._space = sequence.space.as_json()
+        self._compressor = Compressor(options["effort"])
         frames, gop = range(len(sequence)), options["gop"]
         self._gops = [frames[start : start + gop] for start in frames[::gop]]
-        self.survey = survey = Survey()
         self.sizes: Counter[str] = Counter()
         """Bytes by stream."""
         # −q is the same rotation as q and may make smaller deltas. With a bound of 0, though, the
         # input's own bytes are kept, and so their signs are too.
         denoise, align = options["denoise-colors"], rotation_steps(options) > 0
-        self._passes = Passes(sequence, survey, context.report, denoise=denoise, align=align)
-        self._passes.first()
+        self._passes = Passes(sequence, journal, denoise=denoise, align=align)
+        self.survey = survey = self._passes.first(context.report)
         self.promise = Promise.of(options, survey)
-        bounds = self.promise.bounds
-        self.proof = Proof(bounds, context.limits)
-        self._tolerances = {
+        self._tolerances = tolerances = {
             each: Tolerance.of(each, bound, survey.low[each], survey.high[each])
-            for each, bound in bounds.items()
+            for each, bound in self.promise.bounds.items()
         }
-        splits = {
-            each: bases.split(each, survey, tolerance, gop)
-            for each, tolerance in self._tolerances.items()
-        }
-        self._steps = {each.step_key: self._tolerances[each].steps[1] for each in ATTRIBUTES} | {
+        found = thread_map(
+            lambda each: bases.split(each, survey, tolerances[each], gop), ATTRIBUTES
+        )
+        self._splits = splits = dict(zip(ATTRIBUTES, found, strict=True))
+        self._steps = {each.step_key: tolerances[each].steps[1] for each in ATTRIBUTES} | {
             f"base_{each.step_key}": splits[each].step for each in ATTRIBUTES if not each.levels
         }
         masks = ordering.group_masks({each: split.static for each, split in splits.items()})
@@ -91,56 +91,67 @@ class Encoder:
             self.order = np.arange(survey.count)
         else:
             self.order = ordering.compact_order(masks, survey.first[POSITION])
-        self._groups = ordering.groups(masks[self.order])
-        self._static = self._static_section(splits)
-
-    def _static_section(self, splits: dict[Attribute, bases.Split]) -> bytes:
-        streams = bases.static_section(splits, self.order, self._options["effort"])
-        for index, stream in enumerate(streams):
-            self._count(stream, "mask" if index < len(ATTRIBUTES) else "base")
-        data = b"".join(DESCRIPTOR.pack(*each.descriptor) + each.payload for each in streams)
-        self.proof.static_section(data, self._steps, self.survey, self.order)
-        widest = max((len(rows) * a.channels for a, rows in self.proof.dynamic.items()), default=0)
+        masks = masks[self.order]
+        self._groups = ordering.groups(masks)
+        dynamic = ordering.dynamic_rows(masks)
+        self.proof = Proof(self.promise.bounds, dynamic, context.limits)
+        self._widths = {each: len(rows) * each.channels for each, rows in dynamic.items()}
+        """The symbols of one frame."""
+        widest = max(self._widths.values(), default=0)
         if widest * (len(self._gops[0]) - 1) > _MOST_SYMBOLS:
             raise UnsupportedError(
                 f"so many splats move that {len(self._gops[0])} frames do not fit one chunk; "
                 f"lower --splat4d-gop to {_MOST_SYMBOLS // widest + 1}"
             )
-        return data
 
     def sections(self) -> Iterator[bytes]:
-        """The static section, and then each chunk."""
-        yield self._static
-        if self.proof.dynamic:
-            yield from self._chunks()
-        else:
+        """The static section, and then each chunk. Each is proved before it is given.
+
+        A stream must be expanded on one thread. So that the others do not wait for it, each
+        section is finished and proved while the next is being encoded.
+        """
+        if not self._widths:
+            yield self._static_section()
             yield from (bytes(2) for _ in self._gops)
+            return
+        rows = {each: take_rows(self.order, rows) for each, rows in self.proof.dynamic.items()}
+        # The longest job is the first to start.
+        tracks = [
+            Track(each, self._tolerances[each], self._compressor)
+            for each in sorted(rows, key=self._widths.__getitem__, reverse=True)
+        ]
+        finish: Callable[[], bytes] = self._static_section
+        with task("encoding frames", len(self.survey.counts)) as advance:
+            for frames, samples in zip(
+                self._gops, self._passes.second(rows, self._gops), strict=True
+            ):
+                jobs: list[Callable[[], Any]] = [
+                    finish,
+                    *(partial(track.encode, samples) for track in tracks),
+                ]
+                section, *parts = thread_map(lambda job: job(), jobs)
+                yield section
+                self._steps |= {track.attribute.step_key: track.step for track in tracks}
+                finish = partial(self._chunk, parts, frames)
+                advance(len(frames))
+            yield finish()
 
-    def _chunks(self) -> Iterator[bytes]:
-        dynamic = {each: take_rows(self.order, rows) for each, rows in self.proof.dynamic.items()}
-        gop, effort = len(self._gops[0]), self._options["effort"]
-        tracks = {
-            each: Track(each, self._tolerances[each], take_rows(self.survey.first[each], rows), gop)
-            for each, rows in dynamic.items()
-        }
-        for index, frame in enumerate(self._passes.second(dynamic)):
-            for attribute, track in tracks.items():
-                track.add(frame[attribute], gaps=self._passes.has_gaps(index))
-            if index < (frames := self._gops[index // gop])[-1]:
-                continue
-            values: dict[Attribute, Floats] = {}
-            keys, deltas = [], []
-            for attribute, track in tracks.items():
-                values[attribute], symbols = track.quantize()
-                self._steps[attribute.step_key] = track.step
-                keys.append((attribute, KEY, symbols[0]))
-                # Empty in a GOP of one frame, but the reference viewer needs bytes after the keys.
-                deltas.append((attribute, DELTA, symbols[1:]))
-            chunk = self._chunk(make_streams([*keys, *deltas], effort))
-            self.proof.chunk(chunk, self._steps, values, frames)
-            yield chunk
+    def _static_section(self) -> bytes:
+        streams = bases.static_section(self._splits, self.order, self._compressor)
+        self._splits = {}
+        for index, stream in enumerate(streams):
+            self._count(stream, "mask" if index < len(ATTRIBUTES) else "base")
+        data = b"".join(DESCRIPTOR.pack(*each.descriptor) + each.payload for each in streams)
+        self.proof.static_section(data, self._steps, self.survey, self.order)
+        return data
 
-    def _chunk(self, streams: list[Stream]) -> bytes:
+    def _chunk(self, parts: list[Part], frames: range) -> bytes:
+        """This empties `parts`, so that their samples are freed as soon as they are proved."""
+        samples = {part.attribute: part.samples for part in parts}
+        parts.sort(key=lambda part: part.attribute.id)
+        # The deltas are empty in a GOP of one frame, but the reference viewer needs bytes there.
+        streams = [*(part.keys for part in parts), *(part.deltas for part in parts)]
+        parts.clear()
         size = 2 + sum(DESCRIPTOR.size + len(each.payload) for each in streams)
         for stream in streams:
             self._count(stream, "key" if stream.descriptor.kind == KEY else "delta")
@@ -148,18 +159,20 @@ class Encoder:
             streams[-1] = padded(streams[-1], VIEWER_PROBE_BYTES + 1 - size)
         table = [DESCRIPTOR.pack(*each.descriptor) for each in streams]
         payloads = [each.payload for each in streams]
-        return b"".join([len(streams).to_bytes(2, "little"), *table, *payloads])
+        chunk = b"".join([len(streams).to_bytes(2, "little"), *table, *payloads])
+        self.proof.chunk(chunk, self._steps, samples, frames)
+        return chunk
 
     def _count(self, stream: Stream, role: str) -> None:
         self.sizes[f"{ATTRIBUTES[stream.descriptor.attribute].key}_{role}"] += len(stream.payload)
 
-    def header_room(self) -> int:
-        values = sum(len(rows) * each.channels for each, rows in self.proof.dynamic.items())
+    def header_room(self, static_length: int) -> int:
+        values = sum(self._widths.values())
         longest = 2 * VIEWER_PROBE_BYTES + 5 * values * len(self._gops[0]) if values else 2
-        lengths = [len(self._static), *[longest] * len(self._gops)]
+        lengths = [static_length, *[longest] * len(self._gops)]
         furthest_start = 200 * (10 + len(lengths)) + len(json.dumps(self._space))
         unsettled_steps = 32
-        return len(header_bytes(self.document(furthest_start, lengths))) + unsettled_steps
+        return len(_header_bytes(self.document(furthest_start, lengths))) + unsettled_steps
 
     def document(self, header_size: int, lengths: list[int]) -> dict[str, Any]:
         """The header, for sections of these lengths."""
@@ -193,6 +206,13 @@ class Encoder:
                 for span, f in zip(chunks, self._gops, strict=True)
             ],
         }
+
+
+def _header_bytes(document: dict[str, Any], size: int = 0) -> bytes:
+    """The preamble and the JSON, padded with spaces to `size`."""
+    text = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
+    text = text.ljust(size - PREAMBLE.size)
+    return PREAMBLE.pack(MAGIC, VERSION, document["denoised"], len(text)) + text
 
 
 def _short(value: float) -> float:

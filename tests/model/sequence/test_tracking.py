@@ -1,3 +1,5 @@
+import operator
+
 import numpy as np
 
 import convertkit
@@ -32,7 +34,7 @@ def test_shuffled_frames_get_one_order():
 
 def test_frames_that_are_tracked_already_are_left_alone():
     frames = CloudSequence.of(swaying())
-    assert with_tracked_splats(frames, Report()) is frames
+    assert all(map(operator.is_, with_tracked_splats(frames, Report()), frames))
 
 
 def test_frames_of_unlike_size_keep_every_splat():

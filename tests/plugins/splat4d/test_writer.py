@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 import zstandard
@@ -108,13 +110,15 @@ def test_denoising_takes_the_median_of_five_frames(path):
         assert_within_bounds(our_frame(path, index), source)
 
 
-def test_a_broken_bound_leaves_no_file(path, monkeypatch):
+@pytest.mark.parametrize("attribute", ["pos", "rot", "rgb", "alpha", "scale"])
+@pytest.mark.parametrize("kind", [0, 1], ids=["key", "delta"])
+def test_a_broken_bound_leaves_no_file(attribute, kind, path, monkeypatch):
     sound = Track.quantize
 
-    def one_bin_wrong(track):
-        values, symbols = sound(track)
-        symbols[-1, 0] += 40
-        return values, symbols
+    def one_bin_wrong(track, *arguments):
+        planes = sound(track, *arguments)
+        planes[kind][0, -1] ^= 64 * (track.attribute.key == attribute)
+        return planes
 
     monkeypatch.setattr(Track, "quantize", one_bin_wrong)
     with pytest.raises(PluginError, match="past its bound"):
@@ -219,3 +223,21 @@ def test_up_and_credit_are_kept_where_the_reference_ignores_them(path):
     space = convertkit.read(path).space
     assert (space.up, space.credit) == ("z", credit)
     assert_within_bounds(their_frame(path, 3), clip[3])
+
+
+def test_the_reported_errors_are_those_that_the_reader_finds(path):
+    clip = sequence_of(random_records())
+    report = convertkit.write(clip, path, splat4d_order="input", splat4d_rot_steps=0)
+    pairs = list(zip(clip, convertkit.read(path), strict=True))
+
+    def worst(field):
+        errors = (np.subtract(getattr(a, field), getattr(b, field), dtype="f8") for a, b in pairs)
+        return max(np.abs(each).max() for each in errors)
+
+    assert report.details["splat4d"]["worst_errors"] == {
+        "pos_m": worst("positions"),
+        "scale_rel": math.expm1(worst("log_scales")),
+        "rgb": round(255 * worst("colors")),
+        "alpha": round(255 * worst("alphas")),
+        "rot": 128 * worst("rotations"),
+    }

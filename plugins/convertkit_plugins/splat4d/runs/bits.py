@@ -9,6 +9,7 @@ from convertkit.runtime.kernels import subroutine
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Ints: TypeAlias = NDArray[np.int32]
+Words: TypeAlias = NDArray[np.uint64]
 
 
 @subroutine

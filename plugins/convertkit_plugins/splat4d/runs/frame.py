@@ -1,4 +1,4 @@
-"""Whole frames, made of blocks that do not depend on one another."""
+"""Whole frames, made of pieces that do not depend on one another."""
 
 import struct
 from collections.abc import Sequence
@@ -12,9 +12,11 @@ from convertkit.runtime.kernels import INT, kernel, reads, writes
 from convertkit_plugins.splat4d.runs.bits import Bytes, Ints, store
 from convertkit_plugins.splat4d.runs.literals import write_literals
 from convertkit_plugins.splat4d.runs.sequences import (
+    OFFSET,
     SHORTEST_RUN,
     coding_table,
-    find_runs,
+    mark_runs,
+    split_runs,
     write_sequences,
 )
 
@@ -58,13 +60,20 @@ def _write_blocks(symbols: Bytes, offset: int, coding: Ints, out: Bytes) -> int:
     literals = np.empty(BLOCK_SYMBOLS, np.uint8)
     sequences = np.empty((3, BLOCK_SYMBOLS // SHORTEST_RUN), np.int32)
     scratch, tables = np.empty((6, 256), np.int32), np.empty((3, 3, 256), np.int32)
-    start = 0
+    marks, edges = np.empty(BLOCK_SYMBOLS // 64 + 2, np.uint64), np.empty(BLOCK_SYMBOLS, np.int32)
+    flags = np.empty(64 * len(marks), np.uint8)
+    start, is_stated = 0, False
     for first in range(0, len(symbols), BLOCK_SYMBOLS):
         block = symbols[first : first + BLOCK_SYMBOLS]
-        kept, runs = find_runs(block, offset, literals, sequences)
+        mark_runs(block, offset, flags, marks)
+        kept, runs = split_runs(block, marks, literals, sequences, edges)
+        # The first sequence states the offset, plus 3; a 1 then means "as before".
+        sequences[OFFSET, :runs] = 1
+        sequences[OFFSET, 0] = 1 if is_stated else offset + 3
         end = write_literals(literals[:kept], out, start + 3, scratch, tables[0])
         end = write_sequences(sequences, runs, coding, out, end, scratch, tables)
         compressed = end - start - 3 < len(block)
+        is_stated |= compressed and runs > 0
         if not compressed:
             end = start + 3 + len(block)
             for index in range(len(block)):

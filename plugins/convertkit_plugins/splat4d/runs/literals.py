@@ -12,30 +12,37 @@ _WEIGHT_ACCURACY = 6
 
 
 @subroutine
-def _code_lengths(counts: Ints, symbols: int, lengths: Ints, weights: Ints, trees: Ints) -> int:
+def _code_lengths(counts: Ints, symbols: int, lengths: Ints, leaves: Ints, nodes: Ints) -> int:
     """Huffman's algorithm. Rare symbols are counted as commoner until no code is too long."""
+    used = 0
+    for symbol in range(symbols):
+        lengths[symbol] = 0
+        if counts[symbol]:
+            nodes[used], used = counts[symbol] << 8 | symbol, used + 1
+    for leaf in range(used):  # Sorting by counting the lesser keys needs no branches.
+        key, rank = nodes[leaf], np.int32(0)
+        for other in range(used):
+            rank = np.int32(rank + (nodes[other] < key))
+        leaves[rank] = key
     floor, longest = 1, _LONGEST_CODE + 1
     while longest > _LONGEST_CODE:
-        for symbol in range(symbols):
-            weights[symbol] = max(counts[symbol], floor) if counts[symbol] else 0
-            trees[symbol], lengths[symbol] = symbol, 0
-        floor, longest = floor * 2, 0
-        while True:
-            lightest = second = -1
-            for tree in range(symbols):
-                if weights[tree] and (lightest < 0 or weights[tree] < weights[lightest]):
-                    lightest, second = tree, lightest
-                elif weights[tree] and (second < 0 or weights[tree] < weights[second]):
-                    second = tree
-            if second < 0:
-                break
-            weights[lightest] += weights[second]
-            weights[second] = 0
-            for symbol in range(symbols):
-                if trees[symbol] == lightest or trees[symbol] == second:
-                    trees[symbol] = lightest
-                    lengths[symbol] += 1
-                    longest = max(longest, int(lengths[symbol]))
+        # Nodes are made lightest first. Once it has been joined, each holds its parent's number.
+        leaf = waiting = 0
+        for node in range(used - 1):
+            nodes[node] = 0
+            for _ in range(2):
+                weight = max(leaves[min(leaf, used - 1)] >> 8, floor)
+                if leaf < used and (waiting == node or weight <= nodes[waiting]):
+                    lengths[leaves[leaf] & 255], leaf = node, leaf + 1
+                else:
+                    weight, nodes[waiting], waiting = nodes[waiting], node, waiting + 1
+                nodes[node] += weight
+        nodes[used - 2] = 0
+        for node in range(used - 3, -1, -1):  # and then its depth
+            nodes[node] = nodes[nodes[node]] + 1
+        for leaf in range(used):
+            lengths[leaves[leaf] & 255] = nodes[lengths[leaves[leaf] & 255]] + 1
+        floor, longest = floor * 2, nodes[0] + 1
     return longest
 
 

@@ -3,12 +3,14 @@
 import numpy as np
 
 from convertkit.runtime.kernels import subroutine
-from convertkit_plugins.splat4d.runs.bits import Bytes, Ints, flush, highest_bit
+from convertkit.runtime.lanes import lowest_bit
+from convertkit_plugins.splat4d.runs.bits import Bytes, Ints, Words, flush, highest_bit
 from convertkit_plugins.splat4d.runs.fse import build_states, normalize, step, write_distribution
 
 LITERALS, OFFSET, MATCH = 0, 1, 2
 """The rows of an array of sequences, in the order in which a block describes their codes."""
 SHORTEST_RUN = 3
+_GATHER_BITS = np.uint64(0x0102_0408_1020_4080)  # Times this, eight 0s and 1s become the top byte.
 
 # The least value of each number, and the extra bits of each of its codes (3.1.1.3.2.1.1).
 _CODES = (
@@ -31,25 +33,48 @@ def coding_table(largest: int) -> Ints:
 
 
 @subroutine
-def find_runs(block: Bytes, offset: int, literals: Bytes, sequences: Ints) -> tuple[int, int]:
-    """Split a block into literals and sequences, and give the number of each."""
-    kept = min(offset, len(block))
-    for index in range(kept):
-        literals[index] = block[index]
-    count = run = kept_before = 0
-    for index in range(offset, len(block) + 1):
-        inside = index < len(block)
-        same = inside and block[np.uint64(index)] == block[np.uint64(index - offset)]
-        if (run >= SHORTEST_RUN) & (not same):
-            kept -= run
-            sequences[LITERALS, count], sequences[MATCH, count] = kept - kept_before, run
-            # The first sequence states the offset, plus 3; a 1 then means "as before".
-            sequences[OFFSET, count] = 1 if count else offset + 3
-            count, kept_before = count + 1, kept
-        if inside:
-            literals[np.uint64(kept)] = block[np.uint64(index)]
-            kept, run = kept + 1, (run + 1) * same
-    return kept, count
+def mark_runs(block: Bytes, offset: int, flags: Bytes, marks: Words) -> None:
+    """Set a bit in `marks` for each byte that is in a run. Both arrays reach past the block."""
+    flags[:] = 0
+    later, same = block[offset:], flags[offset:]
+    for index in range(len(later)):
+        same[index] = later[index] == block[index]
+    octets, packed = flags.view(np.uint64), marks.view(np.uint8)
+    for index in range(len(octets)):
+        packed[index] = octets[index] * _GATHER_BITS >> np.uint64(56)
+    one, two, before = np.uint64(1), np.uint64(2), np.uint64(0)
+    for index in range(len(marks) - 1):
+        word, after = marks[index], marks[index + 1]
+        # Where three repeats in a row begin, which is the shortest run.
+        starts = (
+            word & (word >> one | after << np.uint64(63)) & (word >> two | after << np.uint64(62))
+        )
+        carried = before >> np.uint64(63) | before >> np.uint64(62)
+        marks[index], before = starts | starts << one | starts << two | carried, starts
+
+
+@subroutine
+def split_runs(
+    block: Bytes, marks: Words, literals: Bytes, sequences: Ints, edges: Ints
+) -> tuple[int, int]:
+    """Split a block into literals and the lengths of sequences, and give the number of each."""
+    kept = count = inside = 0
+    for index in range(len(block) // 64 + 1):
+        first, word = 64 * index, int(np.int64(marks[index]))
+        rest, changes, inside = ~word, word ^ (word << 1 | inside), word >> 63 & 1
+        if first + 64 > len(block):
+            rest &= (1 << len(block) - first) - 1
+        while rest:
+            literals[np.uint64(kept)] = block[np.uint64(first + lowest_bit(rest))]
+            kept, rest = kept + 1, rest & rest - 1
+        while changes:
+            edges[np.uint64(count + 1)] = first + lowest_bit(changes)
+            count, changes = count + 1, changes & changes - 1
+    edges[0] = 0
+    for index in range(count // 2):
+        before, start, end = edges[2 * index], edges[2 * index + 1], edges[2 * index + 2]
+        sequences[LITERALS, index], sequences[MATCH, index] = start - before, end - start
+    return kept, count // 2
 
 
 @subroutine
@@ -67,12 +92,13 @@ def write_sequences(
     counts, accuracies, states = scratch[0], scratch[1], scratch[2]
     for kind in range(3):
         counts[:64] = 0
-        symbol = symbols = 0
+        numbers, codes, symbols = sequences[kind], coding[kind], 0
         for index in range(total):
-            sequences[kind, index] = coding[kind, np.uint64(sequences[kind, index])]
-            symbol = sequences[kind, index] & 63
-            counts[symbol] += 1
-            symbols = max(symbols, symbol + 1)
+            numbers[index] = coded = codes[np.uint64(numbers[index])]
+            counts[np.uint64(coded & 63)] += 1
+        for symbol in range(64):
+            symbols = symbol + 1 if counts[symbol] else symbols
+        symbol = numbers[total - 1] & 63
         varied = counts[symbol] < total
         accuracy = min(max(highest_bit(total) - 1, 6), 8) if varied else 0
         normalize(counts, symbols, total, 1 << accuracy)
@@ -84,16 +110,26 @@ def write_sequences(
         accuracies[kind] = accuracy
         states[kind] = tables[kind, 0, tables[kind, 1, symbol] + counts[symbol]]
     bits = count = 0
-    for index in range(total - 1, -1, -1):
-        if index < total - 1:
-            for kind in (OFFSET, MATCH, LITERALS):
-                code = np.uint64(sequences[kind, index] & 63)
-                states[kind], bits, count = step(tables[kind], states[kind], code, bits, count)
-            end, bits, count = flush(out, end, bits, count)
-        for kind in (LITERALS, MATCH, OFFSET):
-            coded = sequences[kind, index]
-            bits, count = bits | (coded >> 12) << count, count + (coded >> 6 & 63)
+    # In local variables, the three states stay in registers.
+    of_literals, of_offsets, of_matches = tables[LITERALS], tables[OFFSET], tables[MATCH]
+    a, b, c = int(states[LITERALS]), int(states[OFFSET]), int(states[MATCH])
+    for back in range(total):
+        place = np.uint64(total - 1 - back)
+        literals, offset, match = (
+            sequences[LITERALS, place],
+            sequences[OFFSET, place],
+            sequences[MATCH, place],
+        )
+        if back:
+            b, bits, count = step(of_offsets, b, np.uint64(offset & 63), bits, count)
+            c, bits, count = step(of_matches, c, np.uint64(match & 63), bits, count)
+            a, bits, count = step(of_literals, a, np.uint64(literals & 63), bits, count)
+        # At most 7 bits were pending, the states take 24, and the extra bits take under 30.
+        bits, count = bits | (literals >> 12) << count, count + (literals >> 6 & 63)
+        bits, count = bits | (match >> 12) << count, count + (match >> 6 & 63)
+        bits, count = bits | (offset >> 12) << count, count + (offset >> 6 & 63)
         end, bits, count = flush(out, end, bits, count)
+    states[LITERALS], states[OFFSET], states[MATCH] = a, b, c
     for kind in (MATCH, OFFSET, LITERALS):
         bits |= (states[kind] - (1 << accuracies[kind])) << count
         count += accuracies[kind]
