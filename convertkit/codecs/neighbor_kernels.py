@@ -1,17 +1,23 @@
-"""The inner loops of `neighbors`. Rows are whole numbers of `Lanes` wide."""
+"""The inner loops of `neighbors`.
+
+`values` is an (N, A, B) array with a point in each row. A table holds points as the kernels use
+them, in whole numbers of `Lanes`: the coordinates, then zeros, then a 1, so that a weighted sum of
+its rows ends in their weight.
+"""
 
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.runtime.kernels import INT, inline, kernel, reads, writes
+from convertkit.runtime.kernels import INT, inline, kernel, reads, subroutine, writes
 from convertkit.runtime.lanes import (
     WIDTH,
     Lanes,
     bits_above,
-    if_above,
+    greater,
     least,
+    lesser,
     load,
     lowest_bit,
     prefetch,
@@ -19,224 +25,259 @@ from convertkit.runtime.lanes import (
     store,
     tagged,
     total,
+    totals,
 )
 
 Floats: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.intp]
 
+NEVER = np.float32(1e30)
 _FARTHEST = np.float32(1e9)
 """Coordinates are cut off here, so that squares stay finite."""
-_NEVER = np.float32(1e30)
 _AHEAD = 12
 """Rows are scattered in memory, so they are fetched this many before their turn."""
-_LANE_NUMBERS = np.arange(WIDTH, dtype=np.float32)
-_TABLE = reads("f4", 2)
+_VALUES, _TABLE, _ROWS = reads("f4", 3, strided=True), reads("f4", 2), reads("i8", 1)
 
 
-@kernel(reads("f4", 3, strided=True), reads("i8", 1), writes("f4", 2))
-def gather(values: Floats, rows: Indices, full: Floats) -> None:
-    width = full.shape[1]
-    for place, row in enumerate(rows):
-        for part in range(values.shape[1]):
-            upcoming = values[rows[min(place + _AHEAD, len(rows) - 1)], part]
-            for index in range(0, values.shape[2] + WIDTH - 1, WIDTH):
-                prefetch(upcoming, index)
-        store(full, (place + 1) * width - WIDTH, 0)
-        full[place, width - 1] = 1
-        for part in range(values.shape[1]):
-            out = full[place, part * values.shape[2] :]
-            for index in range(values.shape[2]):
-                out[index] = values[row, part, index]
-    # A second pass, which keeps the first short enough for its cache misses to overlap.
-    for start in range(0, full.size, WIDTH):
-        raised = if_above(load(full, start), -_FARTHEST, load(full, start), -_FARTHEST)
-        store(full, start, if_above(_FARTHEST, raised, raised, _FARTHEST))
+@subroutine
+def scratch(rows: int, width: int) -> Floats:
+    """An unfilled table that starts on a cache line, as a load across two lines costs double."""
+    spare = np.empty(rows * width + WIDTH, np.float32)
+    start = -np.int64(spare.ctypes.data // 4) % WIDTH
+    return spare[start : start + rows * width].reshape(rows, width)
 
 
-@kernel(_TABLE, reads("f4", 1), reads("i8", 1), writes("f4", 2))
-def accumulate(full: Floats, weights: Floats, labels: Indices, sums: Floats) -> None:
-    width = full.shape[1]
+@inline
+def tag_mask(panels: int) -> int:
+    """A score carries its panel's number in these bits, so that a minimum keeps track of both."""
+    mask = 0
+    while mask < panels - 1:
+        mask = 2 * mask + 1
+    return mask
+
+
+@inline
+def least_lane(scores: Lanes) -> Any:
+    return lowest_bit(~bits_above(scores, least(scores)))
+
+
+@subroutine
+def _fetch(values: Floats, rows: Indices, place: int, table: Floats, slot: int) -> None:
+    """Put the point `rows[place]` into a row of the table; past the end, the last point."""
+    last, (_, parts, size), width = len(rows) - 1, values.shape, table.shape[1]
+    store(table, (slot + 1) * width - WIDTH, 0)
+    table[slot, width - 1] = 1
+    for part in range(parts):
+        upcoming = values[rows[min(place + _AHEAD, last)], part]
+        given, at = values[rows[min(place, last)], part], slot * width + part * size
+        prefetch(upcoming, size - 1)
+        if size >= WIDTH and values.strides[2] == 4:
+            for step in range(0, size, WIDTH):
+                prefetch(upcoming, step)
+                start = min(step, size - WIDTH)
+                store(table, at + start, lesser(greater(load(given, start), -_FARTHEST), _FARTHEST))
+        else:
+            prefetch(upcoming, 0)
+            for index in range(size):
+                table[slot, part * size + index] = min(max(given[index], -_FARTHEST), _FARTHEST)
+
+
+@kernel(_VALUES, _ROWS, writes("f4", 2))
+def gather(values: Floats, rows: Indices, table: Floats) -> None:
+    for place in range(len(rows)):
+        _fetch(values, rows, place, table, place)
+
+
+@inline
+def _add(table: Floats, row: int, weight: Any, sums: Floats, label: int) -> None:
+    width = table.shape[1]
+    for start in range(0, width, WIDTH):
+        at = label * width + start
+        store(sums, at, load(sums, at) + weight * load(table, row * width + start))
+
+
+@kernel(_TABLE, reads("f4", 1), _ROWS, writes("f4", 2))
+def accumulate(table: Floats, weights: Floats, labels: Indices, sums: Floats) -> None:
     for row, label in enumerate(labels):
-        for start in range(0, width, WIDTH):
-            at = label * width + start
-            store(sums, at, load(sums, at) + weights[row] * load(full, row * width + start))
+        for start in range(0, table.shape[1], WIDTH):
+            prefetch(sums[labels[min(row + _AHEAD, len(labels) - 1)]], start)
+        _add(table, row, weights[row], sums, label)
 
 
-@inline
-def _move_toward(table: Floats, row: int, other: int, share: Any) -> None:
-    for start in range(0, table.shape[1], WIDTH):
-        at, goal = row * table.shape[1] + start, load(table, other * table.shape[1] + start)
-        store(table, at, goal if share == 1 else load(table, at) + (goal - load(table, at)) * share)
-
-
-@kernel(writes("f4", 2), writes("f4", 2), writes("f4", 1), reads("i8", 1), reads("i8", 1))
-def merge_rows(
-    full: Floats, heads: Floats, weights: Floats, movers: Indices, partners: Indices
-) -> int:
-    """Merge each mover into its partner, close the gaps, and give the number of rows left."""
-    for mover in movers:
-        partner = partners[mover]
-        weights[partner] += weights[mover]
-        _move_toward(full, partner, mover, weights[mover] / weights[partner])
-        _move_toward(heads, partner, mover, weights[mover] / weights[partner])
-        weights[mover] = -1
-    kept = 0
-    for row in range(len(weights)):
-        if weights[row] >= 0:
-            _move_toward(full, kept, row, 1)
-            _move_toward(heads, kept, row, 1)
-            weights[kept] = weights[row]
-            kept += 1
-    return kept
-
-
-@inline
-def _panels(heads: Floats, lightness: Floats, dimensions: int) -> Floats:
-    """Centres in groups of 16, one in each lane: −2·coordinates, squared length, lightness."""
-    panels = np.zeros((-(-len(heads) // WIDTH), dimensions + 2, WIDTH), np.float32)
-    panels[-1, dimensions, :] = _NEVER
-    for center in range(len(heads)):
-        panel, lane, length = panels[center // WIDTH], center % WIDTH, np.float32(0)
+@subroutine
+def _panels(heads: Floats, offered: Indices, dimensions: int) -> Floats:
+    """Centres in groups of 16, one in each lane: −2·coordinates, then the squared length."""
+    panels = scratch(-(-len(offered) // WIDTH), (dimensions + 1) * WIDTH)
+    for place in range(len(panels) * WIDTH):
+        prefetch(heads[offered[min(place + _AHEAD, len(offered) - 1)]], 0)
+        head, length = heads[offered[min(place, len(offered) - 1)]], np.float32(0)
+        panel, lane = panels[place // WIDTH], place % WIDTH
         for axis in range(dimensions):
-            panel[axis, lane] = np.float32(-2) * heads[center, axis]
-            length += heads[center, axis] * heads[center, axis]
-        panel[dimensions, lane] = length
-        panel[dimensions + 1, lane] = lightness[center] if len(lightness) else 0
+            panel[axis * WIDTH + lane] = np.float32(-2) * head[axis]
+            length += head[axis] * head[axis]
+        panel[dimensions * WIDTH + lane] = length
     return panels
 
 
-@inline
-def _squared_distance(left: Floats, row: int, right: Floats, other: int) -> Any:
-    squares, width = spread(0), left.shape[1]
-    for start in range(0, width, WIDTH):
-        gap = load(left, row * width + start) - load(right, other * width + start)
-        squares = squares + gap * gap
-    return total(squares)
-
-
-@inline
-def _lesser(left: Lanes, right: Lanes) -> Lanes:
-    return if_above(right, left, left, right)
-
-
-@inline
-def _merge_costs(squares: Lanes, others: Lanes, lightness: Floats, row: int, panel: int) -> Lanes:
-    """Ward's rule, with no cluster paired with itself."""
-    costs = squares / (others + lightness[row])
-    if row // WIDTH == panel:
-        gap = load(_LANE_NUMBERS, 0) - row % WIDTH
-        return if_above(gap * gap, 0, costs, _NEVER)
-    return costs
-
-
-@inline
-def _search(
-    full: Floats,
-    heads: Floats,
-    centers: Floats,
-    center_heads: Floats,
-    lightness: Floats,
-    dimensions: int,
-    tries: int,
-    found: Indices,
-    costs: Floats,
+@subroutine
+def _finalists(
+    points: Floats, size: int, basis: Floats, panels: Floats, heads: Floats, best: Floats
 ) -> None:
-    """Find each point's nearest centre.
+    """For four points, the tagged score of the centre that is nearest among each lane's.
 
-    Given `lightness`, the reciprocal of weight, the centres are the points themselves, and the
-    cost is the error that merging two would add; `tries` must then be at least 2.
+    With four at a time, each load of the basis or of a panel feeds four multiplications.
     """
-    panels, merging = _panels(center_heads, lightness, dimensions), len(lightness) > 0
-    best, lengths = np.empty((4, WIDTH), np.float32), np.empty(4, np.float32)
-    # A score carries its panel's number in its lowest bits, so a minimum keeps track of both.
-    tags, last, mask = best.view(np.int32), len(full) - 1, 0
-    while mask < len(panels) - 1:
-        mask = 2 * mask + 1
-    # Four points at a time, so that each load of a panel feeds four multiplications.
-    for first in range(0, len(full), 4):
-        rows = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
-        for slot in range(4):
-            length, head = np.float32(0), heads[rows[slot]]
-            for axis in range(dimensions if tries > 1 else 0):
-                length += head[axis] * head[axis]
-            lengths[slot] = length
-        p, q, r, s = heads[rows[0]], heads[rows[1]], heads[rows[2]], heads[rows[3]]
-        best_a = best_b = best_c = best_d = spread(np.inf)
-        for panel in range(len(panels)):
-            start = panel * (dimensions + 2) * WIDTH
-            a = b = c = d = load(panels, start + dimensions * WIDTH)
-            for axis in range(dimensions):
-                column = load(panels, start + axis * WIDTH)
-                a, b = a + column * p[axis], b + column * q[axis]
-                c, d = c + column * r[axis], d + column * s[axis]
-            if merging:
-                others = load(panels, start + (dimensions + 1) * WIDTH)
-                a = _merge_costs(a + lengths[0], others, lightness, rows[0], panel)
-                b = _merge_costs(b + lengths[1], others, lightness, rows[1], panel)
-                c = _merge_costs(c + lengths[2], others, lightness, rows[2], panel)
-                d = _merge_costs(d + lengths[3], others, lightness, rows[3], panel)
-            best_a = _lesser(tagged(a, panel, mask), best_a)
-            best_b = _lesser(tagged(b, panel, mask), best_b)
-            best_c = _lesser(tagged(c, panel, mask), best_c)
-            best_d = _lesser(tagged(d, panel, mask), best_d)
-        store(best, 0, best_a)
-        store(best, WIDTH, best_b)
-        store(best, 2 * WIDTH, best_c)
-        store(best, 3 * WIDTH, best_d)
-
-        for slot in range(min(4, len(full) - first)):
-            row, lowest = first + slot, np.float32(np.inf)
-            choice = int(merging and row == 0)  # in case every cost overflows
-            # Each lane's best is a finalist, and its score is a lower bound of its full cost.
-            bounds = load(best, WIDTH * slot) + (np.float32(0) if merging else lengths[slot])
-            for _ in range(tries):
-                bound = least(bounds)
-                if not bound < lowest:
-                    break
-                lane = lowest_bit(~bits_above(bounds, bound))
-                center = WIDTH * (tags[slot, lane] & mask) + lane
-                if center < len(centers) and not (merging and center == row):
-                    cost = _squared_distance(full, row, centers, center)
-                    cost = cost / (lightness[row] + lightness[center]) if merging else cost
-                    choice = center if cost < lowest else choice
-                    lowest = min(cost, lowest)
-                gap = load(_LANE_NUMBERS, 0) - lane
-                bounds = if_above(gap * gap, 0, bounds, np.inf)
-            found[row], costs[row] = choice, lowest
+    width = basis.shape[1]
+    for start in range(0, width, WIDTH):
+        a = b = c = d = spread(0)
+        for axis in range(size):
+            column = load(basis, axis * width + start)
+            a, b = a + column * points[0, axis], b + column * points[1, axis]
+            c, d = c + column * points[2, axis], d + column * points[3, axis]
+        store(heads, start, a)
+        store(heads, width + start, b)
+        store(heads, 2 * width + start, c)
+        store(heads, 3 * width + start, d)
+    dimensions, mask = panels.shape[1] // WIDTH - 1, tag_mask(len(panels))
+    best_a = best_b = best_c = best_d = spread(np.inf)
+    for panel in range(len(panels)):
+        start = panel * panels.shape[1]
+        a = b = c = d = load(panels, start + dimensions * WIDTH)
+        for axis in range(dimensions):
+            column = load(panels, start + axis * WIDTH)
+            a, b = a + column * heads[0, axis], b + column * heads[1, axis]
+            c, d = c + column * heads[2, axis], d + column * heads[3, axis]
+        best_a = lesser(best_a, tagged(a, panel, mask))
+        best_b = lesser(best_b, tagged(b, panel, mask))
+        best_c = lesser(best_c, tagged(c, panel, mask))
+        best_d = lesser(best_d, tagged(d, panel, mask))
+    store(best, 0, best_a)
+    store(best, WIDTH, best_b)
+    store(best, 2 * WIDTH, best_c)
+    store(best, 3 * WIDTH, best_d)
 
 
 @kernel(
-    *(_TABLE, _TABLE, _TABLE, _TABLE, reads("f4", 1), reads("i8", 1), INT, INT),
-    *(writes("i8", 1), writes("f4", 1)),
+    *(_VALUES, _ROWS, _TABLE, INT, _TABLE, _TABLE, _ROWS, writes("u2", 1), writes("f4", 1)),
+    wide=True,
 )
-def search(
-    full: Floats,
-    heads: Floats,
+def locate(
+    values: Floats,
+    rows: Indices,
+    basis: Floats,
+    dimensions: int,
     centers: Floats,
     center_heads: Floats,
-    lightness: Floats,
-    sizes: Indices,
-    dimensions: int,
-    tries: int,
-    found: Indices,
+    offered: Indices,
+    found: NDArray[np.uint16],
     costs: Floats,
 ) -> None:
-    """`_search` in consecutive runs of points. When merging, each run is its own set of centres."""
-    start = 0
-    for size in sizes:
-        run = slice(start, start + size)
-        first, last = (start, start + size) if len(lightness) else (0, len(centers))
-        _search(
-            full[run],
-            heads[run],
-            centers[first:last],
-            center_heads[first:last],
-            lightness[first:last],
-            dimensions,
-            tries,
-            found[run],
-            costs[run],
+    """For each row, the centre that is nearest in the first `dimensions`, and its full distance."""
+    panels, width = _panels(center_heads, offered, dimensions), centers.shape[1]
+    points, heads, best = scratch(4, width), scratch(4, basis.shape[1]), scratch(4, WIDTH)
+    tags, mask = best.view(np.int32), tag_mask(len(panels))
+    for first in range(0, len(rows), 4):
+        for slot in range(4):
+            _fetch(values, rows, first + slot, points, slot)
+        _finalists(points, values.shape[1] * values.shape[2], basis, panels, heads, best)
+        for slot in range(min(4, len(rows) - first)):
+            lane = least_lane(load(best, WIDTH * slot))
+            center = offered[min(WIDTH * (tags[slot, lane] & mask) + lane, len(offered) - 1)]
+            squares = spread(0)
+            for start in range(0, width, WIDTH):
+                gap = load(points, slot * width + start) - load(centers, center * width + start)
+                squares = squares + gap * gap
+            found[first + slot], costs[first + slot] = center, total(squares)
+
+
+@inline
+def _four(table: Floats, row: int) -> tuple[Lanes, ...]:
+    at = row * WIDTH
+    return load(table, at), load(table, at + 16), load(table, at + 32), load(table, at + 48)
+
+
+@subroutine
+def _nearest_finalist(
+    points: Floats, slot: int, centers: Floats, tags: NDArray[np.int32], mask: int, squares: Floats
+) -> Any:
+    """Measures all sixteen in full, which is quicker than the branches that would skip some."""
+    width = centers.shape[1]
+    for lane in range(0, WIDTH, 4):
+        p, q = WIDTH * (tags[lane] & mask) + lane, WIDTH * (tags[lane + 1] & mask) + lane + 1
+        r, s = (
+            WIDTH * (tags[lane + 2] & mask) + lane + 2,
+            WIDTH * (tags[lane + 3] & mask) + lane + 3,
         )
-        for row in range(start, start + size):
-            found[row] += first
-        start += size
+        a = b = c = d = spread(0)
+        for start in range(0, width, WIDTH):
+            own = load(points, slot * width + start)
+            e, f = own - load(centers, p * width + start), own - load(centers, q * width + start)
+            g, h = own - load(centers, r * width + start), own - load(centers, s * width + start)
+            a, b, c, d = a + e * e, b + f * f, c + g * g, d + h * h
+        store(squares, lane * WIDTH, a)
+        store(squares, (lane + 1) * WIDTH, b)
+        store(squares, (lane + 2) * WIDTH, c)
+        store(squares, (lane + 3) * WIDTH, d)
+    lane = least_lane(
+        totals(_four(squares, 0) + _four(squares, 4) + _four(squares, 8) + _four(squares, 12))
+    )
+    return WIDTH * (tags[lane] & mask) + lane
+
+
+@kernel(
+    *(_VALUES, _ROWS, reads("f4", 1), _TABLE, INT, _TABLE, _TABLE, _ROWS),
+    *(writes("u4", 1), writes("f4", 2)),
+    wide=True,
+)
+def assign(
+    values: Floats,
+    rows: Indices,
+    weights: Floats,
+    basis: Floats,
+    dimensions: int,
+    centers: Floats,
+    center_heads: Floats,
+    offered: Indices,
+    labels: NDArray[np.uint32],
+    sums: Floats,
+) -> None:
+    """Label each row with the nearest `offered` centre, and add it to that one's row of `sums`."""
+    panels, width = _panels(center_heads, offered, dimensions), centers.shape[1]
+    near = scratch(len(panels) * WIDTH, width)
+    for place in range(len(near)):
+        for start in range(0, width, WIDTH):
+            prefetch(centers[offered[min(place + _AHEAD, len(offered) - 1)]], start)
+            center = offered[min(place, len(offered) - 1)]
+            store(near, place * width + start, load(centers, center * width + start))
+    points, heads, best = scratch(4, width), scratch(4, basis.shape[1]), scratch(4, WIDTH)
+    tags, mask, squares = best.view(np.int32), tag_mask(len(panels)), scratch(16, WIDTH)
+    for first in range(0, len(rows), 4):
+        for slot in range(4):
+            _fetch(values, rows, first + slot, points, slot)
+            upcoming = rows[min(first + slot + _AHEAD, len(rows) - 1)]
+            prefetch(weights, upcoming)
+            prefetch(labels, upcoming)
+        _finalists(points, values.shape[1] * values.shape[2], basis, panels, heads, best)
+        for slot in range(min(4, len(rows) - first)):
+            place = _nearest_finalist(points, slot, near, tags[slot], mask, squares)
+            place, row = min(place, len(offered) - 1), rows[first + slot]
+            labels[row] = offered[place]
+            _add(points, slot, weights[row], sums, place)
+
+
+@kernel(_TABLE, reads("f4", 1), _TABLE, reads("f4", 1), writes("i8", 2), writes("i8", 1), wide=True)
+def within(
+    heads: Floats, offsets: Floats, centers: Floats, limits: Floats, found: Indices, counts: Indices
+) -> None:
+    """For each of 16 `centers` (D, 16), list the rows where `offset − center · head < limit`."""
+    for row in range(len(heads)):
+        scores = spread(offsets[row])
+        for axis in range(len(centers)):
+            scores = scores - load(centers, axis * WIDTH) * heads[row, axis]
+        lanes = bits_above(load(limits, 0), scores)
+        while lanes:
+            lane = lowest_bit(lanes)
+            lanes &= lanes - 1
+            if counts[lane] < found.shape[1]:
+                found[lane, counts[lane]] = row
+                counts[lane] += 1

@@ -22,7 +22,6 @@ def nearest(
     points: Floats,
     centers: Floats,
     runs: Sequence[tuple[int, Indices]],
-    lightness: Floats | None = None,
 ) -> tuple[Indices, Floats]:
     sizes = np.array([(count, len(choices)) for count, choices in runs], np.int64)
     ends = np.cumsum(sizes, axis=0)
@@ -33,20 +32,17 @@ def nearest(
 
     with device.lock:
         given = {
-            "merging": lightness is not None,
             "width": points.shape[1] // 4,
             "centers": holding("centers", centers),
             "choices": holding("choices", np.concatenate([each for _, each in runs]).astype("u4")),
-            "lightness": holding("lightness", np.empty(0) if lightness is None else lightness),
         }
         for rows in blocks(len(points), min(_MOST_POINTS, device.largest // points[0].nbytes)):
             tasks = _tasks(ends - sizes, ends, rows)
             found = device.scratch(("search", "found"), results[rows].nbytes)
             own = {
-                "first": rows.start,
                 "task_count": len(tasks),
                 "tasks": holding("tasks", tasks),
-                "points": holding("points", points[rows] if lightness is None else points[:0]),
+                "points": holding("points", points[rows]),
             }
             device.run("nearest.main", len(tasks), 1, found=found, **given, **own)
             device.read(found, results[rows])

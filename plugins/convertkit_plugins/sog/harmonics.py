@@ -23,6 +23,7 @@ _PALETTE_SHARE = 0.45
 """The palette's error for each coefficient, in units of the noise that one stored number adds."""
 _TIERS = (2.0, 0.5)
 """Entries whose weight is below these multiples of the mean get coarser steps."""
+_MOST_UNEVENNESS = 4
 _SAMPLE = 4096
 
 
@@ -48,12 +49,20 @@ def encode_harmonics(
 ) -> Harmonics:
     """With `most` entries if the size is `fixed`, else as few as the noise allows."""
     size = sh_rest.shape[2]
+    price = 0 if fixed or splats.measured else _entry_price(splats.weights, 3 * size, noise)
     noise *= _NOISE
     error = 0 if fixed else _PALETTE_SHARE * 3 * size * noise / PER_HARMONIC
 
     def fit(search: Search | None) -> Palette:
         return fit_palette(
-            sh_rest, splats.weights, most, error, fast=fast, uneven=splats.measured, search=search
+            sh_rest,
+            splats.weights,
+            most,
+            error,
+            price=price,
+            fast=fast,
+            uneven=splats.measured,
+            search=search,
         )
 
     palette = context.with_search(palette_seconds(sh_rest), fit)
@@ -78,6 +87,17 @@ def encode_harmonics(
         splats,
         report,
     )
+
+
+def _entry_price(weights: Floats, numbers: int, noise: float) -> float:
+    """The error that an entry of so many numbers must save to be worth its bytes.
+
+    Uneven weights mark a scene as it left the trainer. Much of that is hidden or seen from one side
+    only, which guessed weights do not know, so they promise more from an entry than it gives.
+    """
+    sample = weights[:: len(weights) // _SAMPLE + 1]
+    unevenness = min(float(sample.mean() / np.median(sample)), _MOST_UNEVENNESS)
+    return unevenness * numbers * noise / PER_HARMONIC
 
 
 def preserve_harmonics(

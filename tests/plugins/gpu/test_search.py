@@ -19,17 +19,6 @@ def test_each_point_finds_the_nearest_of_its_choices(renderer, device, monkeypat
         np.testing.assert_allclose(costs[rows], distances.min(1), rtol=1e-5)
 
 
-def test_merging_follows_wards_rule(renderer):
-    points = RNG.normal(size=(72, 16)).astype(np.float32)
-    lightness = RNG.uniform(0.1, 9, 72).astype(np.float32)
-    runs = [(70, np.arange(70)), (2, np.arange(70, 72))]
-    found, costs = renderer.nearest(points, points, runs, lightness)
-    wards = ((points[:, None] - points) ** 2).sum(2) / (lightness[:, None] + lightness)
-    np.fill_diagonal(wards, np.inf)
-    assert found.tolist() == [*wards[:70, :70].argmin(1), 71, 70]
-    np.testing.assert_allclose(costs, wards[np.arange(72), found], rtol=1e-5)
-
-
 def test_a_palette_is_as_good_as_the_cpus(renderer):
     points = RNG.normal(size=(600, 3, 3)).astype(np.float32)
     weights = RNG.uniform(0.1, 1, 600).astype(np.float32)

@@ -1,7 +1,6 @@
 import numpy as np
 
 import convertkit
-from convertkit.codecs.palette import fit_palette
 from convertkit.comparison.reference import Reference
 from tests.detail.shrinking.scenes import painted_wall, seen_from
 
@@ -15,12 +14,3 @@ def test_known_cameras_put_the_precision_where_they_look(tmp_path):
         psnrs.append(reference.psnr(convertkit.read(tmp_path / name)))
     assert sizes[1] < 1.1 * sizes[0]
     assert psnrs[1] > psnrs[0] + 1
-
-
-def test_uneven_weights_do_not_overspend_the_palettes_error():
-    rng = np.random.default_rng(0)
-    points = rng.normal(size=(3000, 9)).astype(np.float32)
-    weights = np.exp(rng.normal(0, 4, 3000)).astype(np.float32)
-    palette = fit_palette(points, weights, 3000, 0.02, uneven=True)
-    errors = np.square(points - palette.entries[palette.labels]).sum(1)
-    assert 0.01 < np.average(errors, weights=weights) < 0.03

@@ -2,19 +2,15 @@
 // centres pass through workgroup memory 16 dimensions at a time, and a thread measures 4×4 pairs.
 // include common
 
-// Whether the points are the centres, and the cost is the error that merging two of them adds.
-override merging: bool;
-
-// `width` counts vec4f. The points of this dispatch start at `first`.
-struct Args { width: u32, first: u32, task_count: u32 }
+// `width` counts vec4f.
+struct Args { width: u32, task_count: u32 }
 
 @group(0) @binding(1) var<storage, read> points: array<vec4f>;
 @group(0) @binding(2) var<storage, read> centers: array<vec4f>;
 @group(0) @binding(3) var<storage, read> choices: array<u32>;
 @group(0) @binding(4) var<storage, read> tasks: array<vec4u>;
-@group(0) @binding(5) var<storage, read> lightness: array<f32>;
 // The centre, and the bits of the cost.
-@group(0) @binding(6) var<storage, read_write> found: array<vec2u>;
+@group(0) @binding(5) var<storage, read_write> found: array<vec2u>;
 
 // Rows of four and one of padding, so that neighbouring threads read different banks.
 var<workgroup> near: array<vec4f, 320>;
@@ -35,17 +31,11 @@ fn squares(own: mat4x4f, center: vec4f) -> vec4f {
 }
 
 // Of equally near centres, the one that comes first among the choices wins.
-fn consider(at: u32, end: u32, own: vec4u, own_lightness: vec4f, sums: vec4f) {
+fn consider(at: u32, end: u32, costs: vec4f) {
     if at >= end {
         return;
     }
-    var costs = sums;
-    var allowed = vec4(true);
-    if merging {
-        costs /= own_lightness + lightness[choices[at]];
-        allowed = own != vec4u(choices[at]);
-    }
-    let better = allowed & ((costs < best_costs) | (best == vec4u(HIDDEN)));
+    let better = (costs < best_costs) | (best == vec4u(HIDDEN));
     best_costs = select(best_costs, costs, better);
     best = select(best, vec4u(at), better);
 }
@@ -66,11 +56,6 @@ fn main(place: Place) {
     let task = workgroupUniformLoad(&shared_task);
     let rows = (thread & 15u) + vec4u(0u, 16u, 32u, 48u);
     let columns = (thread >> 4u) + vec4u(0u, 16u, 32u, 48u);
-    let own = args.first + min(task.x + rows, vec4u(task.y - 1u));
-    var light = vec4f(0.0);
-    if merging {
-        light = vec4f(lightness[own.x], lightness[own.y], lightness[own.z], lightness[own.w]);
-    }
     best = vec4u(HIDDEN);
 
     // Each thread also fetches a quarter of one row of both tables.
@@ -82,11 +67,7 @@ fn main(place: Place) {
         var sums = mat4x4f();
         for (var slab = 0u; slab < args.width; slab += 4u) {
             let part = slab + (thread & 3u);
-            if merging {
-                near[fetched] = centers[(args.first + point) * args.width + part];
-            } else {
-                near[fetched] = points[point * args.width + part];
-            }
+            near[fetched] = points[point * args.width + part];
             far[fetched] = centers[center * args.width + part];
             workgroupBarrier();
             for (var quarter = 0u; quarter < 4u; quarter++) {
@@ -100,10 +81,10 @@ fn main(place: Place) {
             }
             workgroupBarrier();
         }
-        consider(start + columns.x, task.w, own, light, sums[0]);
-        consider(start + columns.y, task.w, own, light, sums[1]);
-        consider(start + columns.z, task.w, own, light, sums[2]);
-        consider(start + columns.w, task.w, own, light, sums[3]);
+        consider(start + columns.x, task.w, sums[0]);
+        consider(start + columns.y, task.w, sums[1]);
+        consider(start + columns.z, task.w, sums[2]);
+        consider(start + columns.w, task.w, sums[3]);
     }
 
     let bits = select(bitcast<vec4u>(best_costs), vec4u(HIDDEN), best == vec4u(HIDDEN));
