@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 __all__ = [
     "WIDTH",
     "Lanes",
+    "bit_count",
     "bits_above",
     "if_above",
     "least",

@@ -6,56 +6,44 @@ from dataclasses import replace
 from itertools import chain
 from typing import BinaryIO
 
-from convertkit.runtime import blocks, task, thread_count, thread_map
-from convertkit_plugins.spz.gzip_pieces import best_strategy, deflate, piece_rows, write_pieces
+from convertkit.runtime import task, thread_count, thread_map
+from convertkit_plugins.spz.encode import Bytes
+from convertkit_plugins.spz.gzip_pieces import Piece, pack_piece, piece_rows, write_pieces
 from convertkit_plugins.spz.header import Header
 from convertkit_plugins.spz.payload import V4_HEADER_BYTES, V4_TABLE_ENTRY
 
-Encoder = Callable[[str, slice], tuple[memoryview, int]]
-"""The bytes of some rows of the named array, and how many values were clamped."""
+Encoder = Callable[[str, slice], Bytes]
+"""The bytes of some rows of the named array."""
 
-Clamped = list[tuple[str, int]]
-"""For each piece: the name of its array, and how many of its values were clamped."""
-
-_SAMPLE_BYTES = 1 << 16
-_PIECES_A_SAMPLE = 8
 _MOST_ZSTD_WORKERS = 4  # each takes about 80 MB
+_SEARCHES = {
+    "positions": (4, 1),
+    "alphas": (8, 8),
+    "colours": (3, 1),
+    "scales": (3, 3),
+    "harmonics": (8, 3),
+}
+"""For each array: about the fewest bytes that repay a repeat, and how far apart repeats start."""
 
 
-def write_gzip(file: BinaryIO, header: Header, encode: Encoder, extensions: bytes) -> Clamped:
-    """Versions 2 and 3. Neighbouring pieces of an array share the strategy that suits the first."""
-    clamped: Clamped = []
-    groups = []
-    for name in header.widths:
-        pieces = piece_rows(header.count, header.widths[name])
-        groups += [(name, pieces[part]) for part in blocks(len(pieces), _PIECES_A_SAMPLE)]
+def write_gzip(file: BinaryIO, header: Header, encode: Encoder, extensions: bytes) -> None:
+    """Versions 2 and 3."""
+    searches = _SEARCHES | {"rotations": (header.widths["rotations"],) * 2}
 
-    def choose(group: tuple[str, list[slice]]) -> int:
-        name, (first, *_) = group
-        stop = min(first.stop, first.start + _SAMPLE_BYTES // header.widths[name])
-        return best_strategy(encode(name, slice(first.start, stop))[0])
+    def pack(piece: tuple[str, slice]) -> Piece:
+        name, rows = piece
+        return pack_piece(encode(name, rows), *searches[name])
 
-    def pack(piece: tuple[str, slice, int]) -> tuple[memoryview, bytes]:
-        name, rows, strategy = piece
-        plain, count = encode(name, rows)
-        clamped.append((name, count))
-        return plain, deflate(plain, strategy)
-
-    strategies = zip(groups, thread_map(choose, groups), strict=True)
-    work = [(name, rows, strategy) for (name, group), strategy in strategies for rows in group]
-    before, after = [header.pack()], [extensions] if extensions else []
-    write_pieces(
-        file,
-        chain(
-            ((plain, deflate(plain)) for plain in before),
-            thread_map(pack, work, "writing SPZ"),
-            ((plain, deflate(plain)) for plain in after),
-        ),
-    )
-    return clamped
+    work = [
+        (name, rows)
+        for name, width in header.widths.items()
+        for rows in piece_rows(header.count, width)
+    ]
+    before, after = [pack_piece(header.pack())], [pack_piece(extensions)] if extensions else []
+    write_pieces(file, chain(before, thread_map(pack, work, "writing SPZ"), after))
 
 
-def write_streams(file: BinaryIO, header: Header, encode: Encoder, extensions: bytes) -> Clamped:
+def write_streams(file: BinaryIO, header: Header, encode: Encoder, extensions: bytes) -> None:
     """Version 4, with one zstd frame for each array."""
     import zstandard
 
@@ -66,17 +54,15 @@ def write_streams(file: BinaryIO, header: Header, encode: Encoder, extensions: b
     # zstd gives the same bytes for any number of workers from 1 up.
     workers = min(thread_count(), _MOST_ZSTD_WORKERS)
     compressor = zstandard.ZstdCompressor(12, threads=workers, write_checksum=True)
-    table, clamped = b"", []
+    table = b""
     with task("writing SPZ", header.array_bytes) as advance:
         for name, width in header.widths.items():
             stream, offset = compressor.compressobj(header.count * width), file.tell()
             for rows in piece_rows(header.count, width):
-                plain, count = encode(name, rows)
-                clamped.append((name, count))
+                plain = encode(name, rows).reshape(-1).data
                 file.write(stream.compress(plain))
                 advance(len(plain))
             file.write(stream.flush())
             table += V4_TABLE_ENTRY.pack(file.tell() - offset, header.count * width)
     file.seek(table_offset)
     file.write(table)
-    return clamped

@@ -18,7 +18,9 @@ COLOR_SCALE = np.float32(0.15)
 SQRT_HALF = np.float32(np.sqrt(0.5))
 # Adding this and truncating rounds halves away from zero. A plain 0.5 would round 0.49999997 up.
 _NEARLY_HALF = np.nextafter(np.float32(0.5), np.float32(0))
+_FARTHEST = np.float32(1 << 30)
 _BATCH = 64
+_PLANE = _BATCH * 24
 
 
 def _to_bytes(levels: NDArray[np.floating]) -> tuple[Bytes, int]:
@@ -27,20 +29,22 @@ def _to_bytes(levels: NDArray[np.floating]) -> tuple[Bytes, int]:
     return (np.clip(levels, 0, 255) + _NEARLY_HALF).astype(np.uint8), int(clamped)
 
 
-def positions(values: Floats, fractional_bits: int) -> Bytes:
-    result = np.empty((len(values), 9), np.uint8)
-    _positions(values, 2.0**fractional_bits, result)
-    return result
-
-
 @kernel(reads("f4", 2, strided=True), FLOAT, writes("u1", 2))
-def _positions(values: Floats, density: float, result: Bytes) -> None:
+def positions(values: Floats, density: float, result: Bytes) -> tuple[np.float32, np.float32]:
+    """Fill in (N, 9) at `density` steps a unit, and give the least and greatest coordinate.
+
+    A coordinate that does not fit in 24 bits gets meaningless bytes.
+    """
+    low = high = np.float32(0)
     for splat in range(len(values)):
+        x, y, z = values[splat, 0], values[splat, 1], values[splat, 2]
+        low, high = min(low, min(x, y, z)), max(high, max(x, y, z))
         for axis in range(3):
-            level = values[splat, axis] * np.float32(density)
+            level = min(max(values[splat, axis] * np.float32(density), -_FARTHEST), _FARTHEST)
             code = np.int32(level + np.copysign(_NEARLY_HALF, level))
             for byte in range(3):
                 result[splat, 3 * axis + byte] = code >> 8 * byte & 255
+    return low, high
 
 
 def alphas(logits: Floats) -> Bytes:
@@ -82,7 +86,7 @@ def rotations_v2(rotations: Floats, relabel_axes: bool) -> Bytes:
 def rotations_v3(rotations: Floats) -> Bytes:
     words = np.empty(len(rotations), "<u4")
     _rotations_v3(rotations, words)
-    return words.view(np.uint8)
+    return words.view(np.uint8).reshape(-1, 4)
 
 
 @inline
@@ -118,29 +122,42 @@ def _rotations_v3(rotations: Floats, words: NDArray[np.uint32]) -> None:
 def harmonics(rest: Floats, band1_bits: int, higher_bits: int) -> tuple[Bytes, int]:
     """(N, K, 3) from (N, 3, K), and how many values were clamped."""
     count, _, coefficients = rest.shape
-    steps = np.full((_BATCH, coefficients, 3), 256 >> higher_bits, np.int32)
+    steps = np.full((_BATCH, coefficients), 256 >> higher_bits, np.int32)
     steps[:, :3] = 256 >> band1_bits
     result = np.empty(count * coefficients * 3, np.uint8)
-    return result, _harmonics(rest, steps.ravel(), np.empty(steps.size, np.float32), result)
+    return result, _harmonics(rest, steps.ravel(), result)
 
 
-@kernel(reads("f4", 3, strided=True), reads("i4", 1), writes("f4", 1), writes("u1", 1))
-def _harmonics(rest: Floats, steps: NDArray[np.int32], batch: Floats, result: Bytes) -> int:
-    """A batch of splats is first put in the file's order, so that one long loop rounds them."""
-    clamped, width = 0, 3 * rest.shape[2]
+@inline
+def _gather(splats: Floats, planes: Floats, coefficients: int) -> None:
+    for splat in range(len(splats)):
+        for channel in range(3):
+            for index in range(coefficients):
+                planes[channel, np.uint64(splat * coefficients + index)] = splats[
+                    splat, channel, index
+                ]
+
+
+@kernel(reads("f4", 3, strided=True), reads("i4", 1), writes("u1", 1))
+def _harmonics(rest: Floats, steps: NDArray[np.int32], result: Bytes) -> int:
+    """Each channel of a batch of splats is first gathered, so that one long loop rounds them."""
+    clamped, coefficients = 0, rest.shape[2]
+    planes = np.empty((3, _PLANE), np.float32)
     for start in range(0, len(rest), _BATCH):
         splats = rest[start : start + _BATCH]
-        for splat in range(len(splats)):
-            row = batch[splat * width :]
-            for index in range(rest.shape[2]):
-                for channel in range(3):
-                    row[3 * index + channel] = splats[splat, channel, index]
-        codes, outside = result[start * width :], np.int32(0)
-        for place in range(len(splats) * width):
-            level = min(max(batch[place], np.float32(-4)), np.float32(4)) * np.float32(128)
-            nearest = np.int32(level + np.copysign(_NEARLY_HALF, level))
-            code = np.int32((nearest + 128 + (steps[place] >> 1)) & -steps[place])
-            outside = np.int32(outside + (np.uint32(code) > np.uint32(256)))
-            codes[place] = min(max(code, np.int32(0)), np.int32(255))
+        if coefficients == 15:  # With a constant count, the copies are a few vector moves.
+            _gather(splats, planes, 15)
+        else:
+            _gather(splats, planes, coefficients)
+        codes, outside = result[3 * start * coefficients :], np.int32(0)
+        for place in range(len(splats) * coefficients):
+            step = steps[place]
+            for channel in range(3):
+                value = min(max(planes[channel, place], np.float32(-4)), np.float32(4))
+                level = value * np.float32(128)
+                nearest = np.int32(level + np.copysign(_NEARLY_HALF, level))
+                code = np.int32((nearest + 128 + (step >> 1)) & -step)
+                outside = np.int32(outside + (np.uint32(code) > np.uint32(256)))
+                codes[3 * place + channel] = min(max(code, np.int32(0)), np.int32(255))
         clamped += int(outside)
     return clamped

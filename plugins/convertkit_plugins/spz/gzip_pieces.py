@@ -7,7 +7,7 @@ boundary. Any gzip reader takes the result for one ordinary stream.
 import struct
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, islice
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,8 @@ from convertkit.runtime import allocate, blocks, thread_map
 PIECE_BYTES = 1 << 20
 """The most that a piece holds before it is deflated."""
 
-_STRATEGIES = (zlib_ng.Z_HUFFMAN_ONLY, zlib_ng.Z_RLE, zlib_ng.Z_DEFAULT_STRATEGY)  # fastest first
+_FEW_BYTES = 1024
+"""A shorter piece goes to zlib, which can use deflate's fixed codes and so needs no table."""
 # No name, no time and an unknown system, so that the bytes are the same everywhere.
 _HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 _SYNC_FLUSH = b"\x00\x00\xff\xff"
@@ -31,24 +32,33 @@ def piece_rows(count: int, width: int) -> list[slice]:
     return blocks(count, PIECE_BYTES // width)
 
 
-def deflate(plain: bytes | memoryview, strategy: int = zlib_ng.Z_DEFAULT_STRATEGY) -> bytes:
-    deflater = zlib_ng.compressobj(5, wbits=-15, memLevel=9, strategy=strategy)
-    return deflater.compress(plain) + deflater.flush(zlib_ng.Z_SYNC_FLUSH)
+class Piece(NamedTuple):
+    deflated: bytes | memoryview
+    size: int
+    checksum: int
 
 
-def best_strategy(sample: bytes | memoryview) -> int:
-    """The fastest that packs a sample about as well as any. Few arrays repay a match search."""
-    sizes = {strategy: len(deflate(sample, strategy)) for strategy in _STRATEGIES}
-    return next(each for each, size in sizes.items() if size <= 1.005 * min(sizes.values()))
+def pack_piece(plain: bytes | NDArray[np.uint8], key_bytes: int = 4, stride: int = 1) -> Piece:
+    """`key_bytes` and `stride` say how repeats are looked for."""
+    text = np.frombuffer(plain, np.uint8)
+    packed: bytes | memoryview
+    if len(text) < _FEW_BYTES:
+        deflater = zlib_ng.compressobj(wbits=-15)
+        packed = deflater.compress(text.data) + deflater.flush(zlib_ng.Z_SYNC_FLUSH)
+    else:
+        from convertkit_plugins.spz.deflate.stream import deflated
+
+        packed = deflated(text, key_bytes, stride)
+    return Piece(packed, len(text), zlib_ng.crc32(text.data))
 
 
-def write_pieces(file: BinaryIO, pieces: Iterable[tuple[bytes | memoryview, bytes]]) -> None:
-    """Each piece is given both plain and deflated."""
+def write_pieces(file: BinaryIO, pieces: Iterable[Piece]) -> None:
     checksum = size = 0
     file.write(_HEADER)
-    for plain, deflated in pieces:
-        checksum, size = zlib_ng.crc32(plain, checksum), size + len(plain)
-        file.write(deflated)
+    for piece in pieces:
+        checksum = zlib_ng.crc32_combine(checksum, piece.checksum, piece.size)
+        size += piece.size
+        file.write(piece.deflated)
     file.write(_LAST_BLOCK + _TRAILER.pack(checksum, size % 2**32))
 
 

@@ -6,14 +6,14 @@ import pytest
 
 import convertkit
 from convertkit import InputError
-from convertkit_plugins.spz.gzip_pieces import PIECE_BYTES, deflate, inflate_pieces, write_pieces
+from convertkit_plugins.spz.gzip_pieces import PIECE_BYTES, inflate_pieces, pack_piece, write_pieces
 from tests.support.clouds import assert_identical, random_cloud
 
 NOISE = np.random.default_rng(0).bytes(PIECE_BYTES)
 
 
 def written(*pieces):
-    write_pieces(file := io.BytesIO(), [(piece, deflate(piece)) for piece in pieces])
+    write_pieces(file := io.BytesIO(), map(pack_piece, pieces))
     assert gzip.decompress(file.getvalue()) == b"".join(pieces)
     return memoryview(file.getvalue())
 
