@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from convertkit import GaussianCloud
 from convertkit.maths import morton_order
-from convertkit.runtime import NARROW_ROWS, allocate, map_blocks, take_rows
+from convertkit.runtime import NARROW_ROWS, map_blocks, packed
 from convertkit_plugins.compressed_ply.layout import CHUNK, FIELDS, chunk_count
 
 Floats: TypeAlias = NDArray[np.float32]
@@ -43,15 +43,17 @@ class Bulk:
         return cls(center, float(distances[len(sample) * 9 // 10]) or np.inf)
 
     def outliers(self, positions: Floats) -> Rows:
-        reach = _OUTLYING * self.radius
+        reach = min(_OUTLYING * self.radius, _LARGEST)
+        # numpy is fast along long rows only, so all the coordinates are taken as one row.
+        centers = np.tile(self.center.astype(np.float32), min(len(positions), NARROW_ROWS // 2))
 
         def find(rows: slice) -> Rows:
-            outside = np.zeros(rows.stop - rows.start, np.bool_)
-            for values, middle in zip(positions[rows].T, self.center.tolist(), strict=True):
-                outside |= np.abs(values - middle) > min(reach, _LARGEST)
-            return np.asarray(np.flatnonzero(outside) + rows.start)
+            values = positions[rows].ravel()
+            offsets = values - centers[: len(values)]
+            found = np.flatnonzero(np.abs(offsets, out=offsets) > reach) // 3
+            return np.asarray(found[np.diff(found, prepend=-1) > 0] + rows.start)
 
-        return np.concatenate(map_blocks(find, len(positions), size=NARROW_ROWS))
+        return np.concatenate(map_blocks(find, len(positions), size=NARROW_ROWS // 2))
 
     def displaced(self, positions: Floats, rows: Rows, boxes: Floats) -> int:
         """How many of the splats in `rows` their chunks' `boxes` (chunks, 2, 3) move too far."""
@@ -80,29 +82,51 @@ def spatial_order(cloud: GaussianCloud, positions: Floats, bulk: Bulk) -> Rows:
     """Morton order, with the outliers in chunks of their own at the end.
 
     Every chunk but the last must be full. So up to 255 other splats have to share a chunk with
-    outliers, and those that show least are chosen.
+    outliers, and those that show least are chosen. `positions` must be a writable copy.
     """
     outliers = bulk.outliers(positions)
     if len(outliers) == 0 or len(cloud) <= CHUNK:
         return morton_order(positions)
-    prominence = allocate(len(cloud))
-
-    def weigh(rows: slice) -> None:
-        widest = np.sort(cloud.log_scales[rows], 1)[:, 1:].sum(1)
-        log_alphas = -np.logaddexp(0, -cloud.opacity_logits[rows])
-        prominence[rows] = np.minimum(widest + log_alphas, 1e30)
-
-    map_blocks(weigh, len(cloud))
-    prominence[outliers] = np.inf
+    is_inner = np.ones(len(cloud), np.bool_)
+    is_inner[outliers] = False
     spare = (len(cloud) - len(outliers)) % CHUNK
-    fillers = np.sort(np.argpartition(prominence, spare)[:spare])
-    others = np.delete(np.arange(len(cloud)), np.concatenate([fillers, outliers]))
+    fillers = _least_prominent(cloud, is_inner, spare)
+    is_inner[fillers] = False
     # The nearest outliers come first, so that the fillers get the smallest box that they can.
     distances = np.abs(positions[outliers] - bulk.center).max(1)
     by_distance = outliers[np.argsort(distances, kind="stable")]
     nearest, farther = np.split(by_distance, [-spare % CHUNK])
-    groups = [others, np.concatenate([fillers, nearest]), farther]
-    return np.concatenate([group[morton_order(take_rows(positions, group))] for group in groups])
+    outer = [np.concatenate([fillers, nearest]), farther]
+    outer = [group[morton_order(positions[group])] for group in outer]
+    # The outer splats are ordered with the rest, at an inner one's place, and then left out.
+    moved = np.concatenate(outer)
+    places, positions[moved] = positions[moved], positions[is_inner.argmax()]
+    order = morton_order(positions)
+    positions[moved] = places
+    inner = map_blocks(
+        lambda rows: order[rows][is_inner[order[rows]]], len(order), size=NARROW_ROWS
+    )
+    return np.concatenate([*inner, moved], out=order)
+
+
+def _least_prominent(cloud: GaussianCloud, allowed: NDArray[np.bool_], count: int) -> Rows:
+    """Of the `allowed` splats, the `count` with the least product of opacity and area."""
+
+    def least(rows: Rows, prominence: Floats) -> tuple[Rows, Floats]:
+        chosen = np.argpartition(prominence, min(count, len(rows) - 1))[:count]
+        return rows[chosen], prominence[chosen]
+
+    def weigh(rows: slice) -> tuple[Rows, Floats]:
+        (a, b, c), logits = packed(cloud.log_scales[rows]).T, packed(cloud.opacity_logits[rows])
+        log_areas = np.maximum(np.maximum(a, b) + c, a + b)
+        log_alphas = np.minimum(logits, 0) - np.log(1 + np.exp(-np.abs(logits)))
+        prominence = np.where(allowed[rows], np.fmin(log_areas + log_alphas, 1e30), np.inf)
+        return least(np.arange(rows.start, rows.stop), prominence)
+
+    if count == 0:
+        return np.empty(0, np.int64)
+    rows, prominence = zip(*map_blocks(weigh, len(cloud), size=NARROW_ROWS // 4), strict=True)
+    return np.sort(least(np.concatenate(rows), np.concatenate(prominence))[0])
 
 
 def _rounding_errors(points: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -17,9 +17,8 @@ from convertkit.runtime import (
     thread_map,
 )
 from convertkit_plugins.compressed_ply.chunking import Bulk, is_chunked, spatial_order
-from convertkit_plugins.compressed_ply.encode import encode_chunks, encode_harmonics
+from convertkit_plugins.compressed_ply.encode import encode_chunks
 from convertkit_plugins.compressed_ply.layout import (
-    CHUNK,
     chunk_count,
     standard_elements,
     whole_chunks,
@@ -54,14 +53,12 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
         rows = np.arange(part.start, part.stop) if order is None else order[part]
         bounds = np.empty((chunk_count(len(rows)), 3, 2, 3), np.float32)
         words = np.empty((len(rows), 4), np.uint32)
-        clamped = encode_chunks(*arrays, rows, cloud.render_mode == "2dgs", bounds, words)
-        report.add("clamped", "scales", "log scales outside ±20", clamped)
-        report.add(
-            "changed", "positions", _DISPLACED, bulk.displaced(positions, rows, bounds[:, 0])
-        )
-        sh, batch = np.empty(len(rows) * width, np.uint8), np.empty(CHUNK * width, np.float32)
-        clamped = encode_harmonics(rest, rows, batch, sh)
-        report.add("clamped", "sh", "SH coefficients outside ±4", clamped)
+        sh, is_2dgs = np.empty(len(rows) * width, np.uint8), cloud.render_mode == "2dgs"
+        scales, harmonics = encode_chunks(*arrays, rest, rows, is_2dgs, bounds, words, sh)
+        displaced = bulk.displaced(positions, rows, bounds[:, 0])
+        report.add("clamped", "scales", "log scales outside ±20", scales)
+        report.add("changed", "positions", _DISPLACED, displaced)
+        report.add("clamped", "sh", "SH coefficients outside ±4", harmonics)
         return [bounds, words, sh]
 
     sizes = [element.count * element.dtype().itemsize for element in elements]
