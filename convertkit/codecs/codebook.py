@@ -1,13 +1,17 @@
 """Tables of up to 256 numbers, chosen for the bytes of their indices as well as for the error."""
 
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.runtime import map_blocks, packed
+from convertkit.runtime import map_blocks
+from convertkit.runtime.kernels import FLOAT, kernel, reads, writes
 
-__all__ = ["ENTRIES", "Rounder", "fit_codebook"]
+__all__ = ["ENTRIES", "Rounder", "distinct", "fit_codebook"]
+
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 ENTRIES = 256
 _STRAY_ENTRIES = 16
@@ -15,6 +19,7 @@ _STRAY_ENTRIES = 16
 _BINS = 256
 _CELLS = 8192
 _FINEST = 1e-7
+_BLOCK = 1 << 15
 
 
 def fit_codebook(
@@ -35,20 +40,26 @@ def fit_codebook(
     inside = (sample >= low) & (sample <= high)
     entries, bin_means = _spread(sample[inside].astype(np.float64), precision[inside])
     # Values that were quantised before are kept exactly, unless far coarser ones were asked for.
-    distinct = np.unique(sample)
-    if len(distinct) <= min(ENTRIES, 2 * len(entries)):
-        entries = distinct.astype(np.float64)
+    if len(known := distinct(sample)) <= min(ENTRIES, 2 * len(entries)):
+        entries = known.astype(np.float64)
     elif np.ndim(steps):
         entries = _centered(entries, sample[inside], precision[inside])
 
     def strays_in(rows: slice) -> NDArray[np.float32]:
-        block = np.maximum(packed(values[rows]), floor)
-        found = np.unique(block[(block < low) | (block > high)])
+        block = np.asarray(values[rows], np.float32)
+        found = np.empty(block.size, np.float32)
+        found = distinct(found[: _outside(block, floor, low, high, found)])
         return found[np.linspace(0, len(found) - 1, min(len(found), ENTRIES), dtype=np.intp)]
 
-    strays = np.concatenate([bin_means, *map_blocks(strays_in, len(values))])
-    typical_step = float(np.median(precision)) ** -0.5
-    return np.unique(_with_strays(entries, strays, low, high, typical_step).astype(np.float32))
+    strays = np.concatenate([bin_means, *map_blocks(strays_in, len(values), size=_BLOCK)])
+    typical_step = float(np.sort(precision)[len(precision) // 2]) ** -0.5
+    return distinct(_with_strays(entries, strays, low, high, typical_step).astype(np.float32))
+
+
+def distinct(values: NDArray[Scalar]) -> NDArray[Scalar]:
+    """As `np.unique`, which is slow to import, and several times slower on integers."""
+    ranked = np.sort(values, axis=None)
+    return ranked.compress(np.append(True, ranked[1:] != ranked[:-1])[: len(ranked)])
 
 
 class Rounder:
@@ -82,6 +93,19 @@ class Rounder:
         unsure = np.flatnonzero(found < 0)
         found[unsure] = self._used[np.searchsorted(self._borders, flat[unsure])]
         return found.astype(np.uint8).reshape(values.shape)
+
+
+@kernel(reads("f4", 2, strided=True), FLOAT, FLOAT, FLOAT, writes("f4", 1))
+def _outside(
+    values: NDArray[np.float32], floor: float, low: float, high: float, found: NDArray[np.float32]
+) -> int:
+    count = 0
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            value = max(values[row, column], floor)
+            if value < low or value > high:
+                found[count], count = value, count + 1
+    return count
 
 
 def _bulk(sample: NDArray[np.float32]) -> tuple[float, float]:
@@ -120,7 +144,7 @@ def _centered(
     entries: NDArray[np.float64], values: NDArray[np.float32], precision: NDArray[np.floating]
 ) -> NDArray[np.float64]:
     """Move each entry to the weighted mean of its values, so a dominant value becomes exact."""
-    stored = np.unique(entries.astype(np.float32))
+    stored = distinct(entries.astype(np.float32))
     nearest = Rounder(stored).indices(values)
     mass = np.bincount(nearest, precision, len(stored))
     pull = np.bincount(nearest, precision * (values - stored[nearest]), len(stored))

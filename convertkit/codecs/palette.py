@@ -136,7 +136,7 @@ class _Cells(NamedTuple):
 def _seeds(weights: Floats, distances: Floats, size: int) -> tuple[Indices, Floats]:
     """About `size` rows, weighted to stand for all. They include every heavy or unusual point."""
     step = len(weights) // (1 << 16) + 1
-    floor = np.float32(0.1 * np.median(distances[::step]) + 1e-12)
+    floor = np.float32(0.1 * np.sort(distances[::step])[len(distances) // step // 2] + 1e-12)
 
     def rated(rows: slice) -> tuple[Floats, Floats]:
         importance = weights[rows] * (distances[rows] + floor)

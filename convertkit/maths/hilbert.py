@@ -5,17 +5,26 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from convertkit.runtime.kernels import kernel, reads, writes
+
 
 def hilbert_keys(codes: NDArray[np.uint16]) -> NDArray[np.uint64]:
     """The place of (3, N) codes, to 15 bits, on a Hilbert curve, which never jumps."""
-    table = _hilbert_table()
-    keys, state = np.zeros(codes.shape[1], np.uint64), np.zeros(codes.shape[1], np.uint16)
-    for shift in (13, 10, 7, 4, 1):
-        x, y, z = codes >> shift & 7
-        found = table.take(state | x << 6 | y << 3 | z)
-        keys = keys << 9 | found & 511
-        state = found & ~np.uint16(511)
+    keys = np.empty(codes.shape[1], np.uint64)
+    _follow(np.asarray(codes, np.uint16), _hilbert_table(), keys)
     return keys
+
+
+@kernel(reads("u2", 2, strided=True), reads("u2", 1), writes("u8", 1))
+def _follow(codes: NDArray[np.uint16], table: NDArray[np.uint16], keys: NDArray[np.uint64]) -> None:
+    for point in range(len(keys)):
+        x, y, z = np.int64(codes[0, point]), np.int64(codes[1, point]), np.int64(codes[2, point])
+        key = found = 0
+        for shift in range(13, 0, -3):
+            cell = (x >> shift & 7) << 6 | (y >> shift & 7) << 3 | z >> shift & 7
+            found = table[np.uint64(found & ~511 | cell)]
+            key = key << 9 | found & 511
+        keys[point] = key
 
 
 @cache

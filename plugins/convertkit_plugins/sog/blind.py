@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from convertkit import InputError, Report
 from convertkit.runtime import allocate, map_blocks
 from convertkit_plugins.sog.documents import SceneV3
-from convertkit_plugins.sog.images import Texels
 from convertkit_plugins.sog.meta import Meta
+from convertkit_plugins.sog.texels import Texels
 
 # The bytes that each type takes, and the numpy type that holds them.
 _TYPES = {

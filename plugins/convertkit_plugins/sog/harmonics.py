@@ -6,16 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import Report
-from convertkit.codecs.codebook import ENTRIES, fit_codebook
+from convertkit.codecs.codebook import ENTRIES, distinct, fit_codebook
 from convertkit.codecs.palette import Palette, Search, fit_palette, palette_seconds
 from convertkit.plugin import Context
-from convertkit.runtime import NARROW_ROWS, allocate, blocks, map_blocks, take_rows
-from convertkit_plugins.sog.images import ENTRIES_PER_ROW, Texels
+from convertkit.runtime import NARROW_ROWS, allocate, map_blocks, take_rows
+from convertkit.runtime.kernels import kernel, reads, writes
 from convertkit_plugins.sog.indices import Bytes, Indexer, report_wild, strides_for
+from convertkit_plugins.sog.packing import in_order
 from convertkit_plugins.sog.precision import PER_HARMONIC, step_for
-from convertkit_plugins.sog.repeats import distinct, distinct_values, row_hashes
+from convertkit_plugins.sog.repeats import distinct_values, row_hashes
 from convertkit_plugins.sog.splats import Splats
-from convertkit_plugins.sog.visibility import Floats
+from convertkit_plugins.sog.texels import ENTRIES_PER_ROW
+from convertkit_plugins.sog.visibility import Floats, ranked
 
 _NOISE = 0.3
 """The share of the splats' noise that the harmonics are allowed."""
@@ -33,8 +35,8 @@ class Harmonics:
     codebook: Floats
     centroids: NDArray[np.uint8]
     """The image: (H, 64·K, 4)."""
-    labels: Texels
-    """In the cloud's order."""
+    labels: NDArray[np.uint8]
+    """The image."""
 
 
 def encode_harmonics(
@@ -96,7 +98,7 @@ def _entry_price(weights: Floats, numbers: int, noise: float) -> float:
     only, which guessed weights do not know, so they promise more from an entry than it gives.
     """
     sample = weights[:: len(weights) // _SAMPLE + 1]
-    unevenness = min(float(sample.mean() / np.median(sample)), _MOST_UNEVENNESS)
+    unevenness = min(float(sample.mean() / ranked(sample, 0.5)), _MOST_UNEVENNESS)
     return unevenness * numbers * noise / PER_HARMONIC
 
 
@@ -136,9 +138,9 @@ def _lay_out(
 ) -> Harmonics:
     """Number the (entries, 3, K) by tier and first use, so a new label is often the last plus 1."""
     used, _, size = entries.shape
-    first_uses = np.full(used, len(labels))
-    for rows in blocks(len(labels), NARROW_ROWS):
-        np.minimum.at(first_uses, labels[splats.order[rows]], np.arange(rows.start, rows.stop))
+    label_image = in_order(labels.view(np.uint8).reshape(-1, 4), splats.order)
+    texels, first_uses = label_image.view("<u4").reshape(-1), np.full(used, len(labels))
+    _find_first_uses(texels[: len(labels)], first_uses)
     order = np.argsort(first_uses + tiers * np.int64(len(labels)))
 
     height = -(-count // ENTRIES_PER_ROW)
@@ -151,10 +153,17 @@ def _lay_out(
         report_wild(report, "sh", "harmonics", wild)
 
     map_blocks(quantize, used, size=4096)
-    words, texels = np.empty(used, "<u4"), allocate(len(labels), "<u4")
+    words = np.empty(used, "<u4")
     words[order] = np.arange(used) | 0xFF << 24
-    map_blocks(
-        lambda rows: words.take(labels[rows], out=texels[rows]), len(labels), size=NARROW_ROWS
-    )
-    image = centroids.reshape(height, -1, 4)
-    return Harmonics(count, indexer.codebook, image, texels.view(np.uint8).reshape(-1, 4))
+
+    def renumber(rows: slice) -> None:
+        texels[rows] = words.take(texels[rows])
+
+    map_blocks(renumber, len(texels), size=NARROW_ROWS)
+    return Harmonics(count, indexer.codebook, centroids.reshape(height, -1, 4), label_image)
+
+
+@kernel(reads("u4", 1), writes("i8", 1))
+def _find_first_uses(labels: NDArray[np.uint32], firsts: NDArray[np.int64]) -> None:
+    for place in range(len(labels) - 1, -1, -1):
+        firsts[labels[place]] = place

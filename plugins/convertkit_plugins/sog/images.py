@@ -1,85 +1,17 @@
-"""Texels to and from lossless images."""
+"""Lossless images to texels."""
 
 import io
-import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageFile, WebPImagePlugin
 
 from convertkit import InputError
-from convertkit.runtime import allocate, blocks, thread_map
+from convertkit.runtime import allocate
 from convertkit_plugins.sog.container import Files
-from convertkit_plugins.sog.webp import encode_webp
+from convertkit_plugins.sog.texels import Texels
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Texels: TypeAlias = NDArray[np.uint8]
-"""(N, 4): R, G, B, A."""
-
-ENTRIES_PER_ROW = 64
-_TEXELS_AT_ONCE = 12_000_000
-"""The codec takes tens of bytes for each texel, so large images go one after another."""
-_SMALL_IMAGE = 150_000
-_FEW_BITS = 4
-"""Our encoder takes a bit for each channel of a texel, however predictable it is."""
 _SPARE_TEXELS = 1 << 20
 _DECODE_ERRORS = (OSError, SyntaxError, ValueError, EOFError, RuntimeError)
-
-
-def map_images(
-    work: Callable[[Item], Result], items: Sequence[Item], texels: int
-) -> Iterator[Result]:
-    """`work` on each item, on as many threads as memory allows for images of this size."""
-    for group in blocks(len(items), max(1, _TEXELS_AT_ONCE // max(texels, 1))):
-        yield from thread_map(work, items[group])
-
-
-def image_shape(count: int) -> tuple[int, int]:
-    """Height and width: nearly square, in multiples of 4."""
-    width = 4 * math.ceil(math.sqrt(count) / 4)
-    return 4 * math.ceil(count / width / 4), width
-
-
-def in_order(texels: Texels, order: NDArray[np.intp]) -> NDArray[np.uint8]:
-    """The (H, W, 4) image of the texels in this order. Spare texels repeat the last."""
-    height, width = image_shape(len(order))
-    words, image = texels.view(np.uint32)[:, 0], allocate(height * width, np.uint32)
-    for rows in blocks(len(order), 1 << 18):
-        image[rows] = words[order[rows]]
-    image[len(order) :] = words[order[-1]]
-    return image.view(np.uint8).reshape(height, width, 4)
-
-
-def encode_image(image: NDArray[np.uint8]) -> bytes:
-    """(H, W, 4) as lossless WebP, with the colour under an alpha of 0 kept.
-
-    Our own encoder looks for no repeats. libwebp does, at several times the cost, so it is tried as
-    well on an image that is small, nearly uniform, or seen to repeat itself.
-    """
-    plain, texels = encode_webp(image), image.shape[0] * image.shape[1]
-    if texels < _SMALL_IMAGE or _repeats_itself(image, len(plain)):
-        method, quality = 4, 50
-    elif 8 * len(plain) < _FEW_BITS * texels:
-        method, quality = 1, 20
-    else:
-        return plain
-    file = io.BytesIO()
-    Image.fromarray(image).save(
-        file, "WEBP", lossless=True, exact=True, method=method, quality=quality
-    )
-    return min(plain, file.getvalue(), key=len)
-
-
-def _repeats_itself(image: NDArray[np.uint8], plain_bytes: int) -> bool:
-    """Whether zstd, which finds repeats quickly but knows nothing of texels, does better."""
-    import zstandard
-
-    search = zstandard.ZstdCompressionParameters.from_level(1, window_log=22, hash_log=16)
-    compressor = zstandard.ZstdCompressor(compression_params=search)
-    return len(compressor.compress(image.reshape(-1).data)) < plain_bytes
 
 
 def read_image_file(files: Files, name: str, texels: int) -> bytes:

@@ -1,16 +1,18 @@
 """Rounds values to a codebook, of which less visible splats use only some of the entries."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import Report
 from convertkit.codecs.codebook import ENTRIES
-from convertkit.runtime.kernels import FLOAT, kernel, reads, writes
+from convertkit.runtime.kernels import FLOAT, inline, kernel, reads, writes
 
 Floats: TypeAlias = NDArray[np.float32]
 Bytes: TypeAlias = NDArray[np.uint8]
+
+_CELLS = 4096
 
 
 class Indexer:
@@ -54,6 +56,12 @@ def report_wild(report: Report, subject: str, what: str, count: int) -> None:
     report.add("clamped", subject, f"{what} far outside the range of the rest", count)
 
 
+@inline
+def _cell(value: Any, low: Any, density: Any) -> Any:
+    place = (value - low) * density
+    return np.int64(min(place, np.float32(_CELLS - 1)) if place > 0 else np.float32(0))
+
+
 @kernel(
     *(reads("f4", 2, strided=True), reads("u1", 1), reads("f4", 1)),
     *(reads("f4", 3), reads("u1", 3), FLOAT, writes("u1", 2)),
@@ -67,12 +75,24 @@ def _fill(
     wild: float,
     texels: Bytes,
 ) -> int:
+    # A binary search is slow, so a table says where to start for each cell of an even grid.
+    low, high = codebook[len(codebook) // 16], codebook[len(codebook) - 1 - len(codebook) // 16]
+    low, density = low - (high - low) / np.float32(2), np.float32(_CELLS / 2) / (high - low)
+    starts = np.empty((len(borders), 3, _CELLS), np.uint8)
+    for tier in range(len(borders)):
+        for channel in range(3):
+            cell, ladder = 0, borders[tier, channel]
+            for place in range(ENTRIES):
+                end = _cell(ladder[place], low, density) + 1 if place < ENTRIES - 1 else _CELLS
+                starts[tier, channel, cell:end], cell = place, max(cell, end)
     far_off = 0
     for row in range(len(values)):
         for channel in range(3):
-            value, ladder, place = values[row, channel], borders[tiers[row], channel], np.uint64(0)
-            for width in (128, 64, 32, 16, 8, 4, 2, 1):  # a binary search without branches
-                place += np.uint64(width * (ladder[place + np.uint64(width - 1)] < value))
-            index = texels[row, channel] = usable[tiers[row], channel, place]
+            value, ladder = values[row, channel], borders[tiers[row], channel]
+            at = np.uint64(starts[tiers[row], channel, np.uint64(_cell(value, low, density))])
+            at += np.uint64(ladder[at] < value)
+            while ladder[at] < value:
+                at += np.uint64(1)
+            index = texels[row, channel] = usable[tiers[row], channel, at]
             far_off += abs(codebook[index] - value) > wild
     return far_off

@@ -1,22 +1,25 @@
 """The order of the splats in the file, which decides how well their positions compress."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import GaussianCloud
+from convertkit.codecs.codebook import distinct
 from convertkit.maths import hilbert_keys
-from convertkit.runtime import NARROW_ROWS, allocate, blocks
-from convertkit_plugins.sog.images import Texels
-from convertkit_plugins.sog.repeats import distinct, row_hashes
+from convertkit.runtime import NARROW_ROWS, allocate, map_blocks, thread_map
+from convertkit_plugins.sog.repeats import row_hashes
+from convertkit_plugins.sog.texels import Texels
 
 Keys: TypeAlias = NDArray[np.uint64]
 Order: TypeAlias = NDArray[np.intp]
 
 _CURVE_BITS, _TIER_BITS = 45, 1
 _SAMPLE = 1 << 14
+_SORTED_AT_ONCE = 1 << 19
 
 
 def sort_keys(codes: NDArray[np.uint16], tiers: NDArray[np.uint8]) -> Keys:
@@ -32,17 +35,30 @@ def by_tier(codes: NDArray[np.uint16], tiers: NDArray[np.uint8]) -> Order:
 
 def sorted_order(keys: Keys, runs: Sequence[int]) -> Order:
     """Each run of splats in the order of its keys."""
-    order, start = allocate(len(keys), np.uint64), 0
-    for length in runs:
-        run, start = order[start : start + length], start + length
-        first, mask = start - length, np.uint64((1 << length.bit_length()) - 1)
+    order = allocate(len(keys), np.uint64)
+
+    def sort_run(span: tuple[int, int]) -> None:
+        first, end = span
+        run, mask = order[first:end], np.uint64((1 << (end - first).bit_length()) - 1)
+
         # With each row's number in the low bits of its key, a sort does a slower argsort's job.
-        for rows in blocks(length, NARROW_ROWS):
+        def number(rows: slice) -> None:
             numbers = np.arange(rows.start, rows.stop, dtype=np.uint64)
-            run[rows] = keys[first:start][rows] & ~mask | numbers
-        run.sort()
-        run &= mask
-        run += np.uint64(first)
+            run[rows] = keys[first:end][rows] & ~mask | numbers
+
+        def sort(part: Keys) -> None:
+            if len(part) > _SORTED_AT_ONCE:
+                part.partition(half := len(part) // 2)
+                list(thread_map(sort, [part[:half], part[half:]]))
+            else:
+                part.sort()
+                part &= mask
+                part += np.uint64(first)
+
+        map_blocks(number, len(run), size=NARROW_ROWS)
+        sort(run)
+
+    list(thread_map(sort_run, list(pairwise(accumulate(runs, initial=0)))))
     return order.view(np.intp)
 
 

@@ -1,48 +1,116 @@
-"""The bit stream of lossless WebP: Huffman codes, and texels written with them (RFC 9649, §3.7).
+"""The bit stream of lossless WebP, and its Huffman codes (RFC 9649, §3.7).
 
 Bits go into 32-bit words from the lowest up. A `position` counts the bits written so far, and the
-words after it are zero. A texel is a word whose bytes are R, G, B and A from the lowest up.
+words after it are zero. Counts and tables have the symbols of all four codes in one row: the bytes
+of red, blue, alpha and green, then the lengths of runs and the places in the cache, which share
+green's code.
 """
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.runtime.kernels import INT, inline, kernel, reads, writes
+from convertkit.runtime import allocate
+from convertkit.runtime.kernels import INT, inline, kernel, reads, subroutine, writes
 
 Words: TypeAlias = NDArray[np.uint32]
 Integers: TypeAlias = NDArray[np.int64]
 
+RED, BLUE, ALPHA, GREEN, RUNS, CACHE = 0, 256, 512, 768, 1024, 1048
+"""Where each kind of symbol starts."""
 _LENGTH_ORDER = (17, 18, 0, 1, 2, 3, 4, 5, 16, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 """The order in which the code for code lengths lists its own lengths."""
+_BITS_A_GROUP, _BITS_A_CODE_LENGTH = 200, 2.5
 
 
 class BitWriter:
-    def __init__(self, words: Words) -> None:
-        self._words, self._position = words, 0
+    def __init__(self) -> None:
+        self.words: Words = np.zeros(0, np.uint32)
+        self.position = 0
 
     def put(self, *fields: tuple[int, int]) -> None:
         """Each field is a value and its number of bits."""
         for value, bits in fields:
-            word, shift = divmod(self._position, 32)
-            self._words[word] |= value << shift & 0xFFFF_FFFF
-            self._words[word + 1] = value << shift >> 32
-            self._position += bits
+            word, shift = divmod(self.position, 32)
+            self.skip_to(self.position + bits)
+            self.words[word] |= value << shift & 0xFFFF_FFFF
+            self.words[word + 1] = value << shift >> 32
 
     def put_codes(self, counts: Integers) -> Words:
-        """Write the five codes for `counts` (4, 256), and give their table for `put_texels`."""
-        table = np.zeros((4, 256), np.uint32)
-        for channel in (1, 0, 2, 3):  # green comes first
-            self._position = _put_code(counts[channel], table[channel], self._words, self._position)
-        self.put((0b0001, 4))  # The code for distances has a single symbol, as none is ever used.
-        return table
+        """Write the codes for each row of `counts`, and give their tables."""
+        tables, start = np.zeros(counts.shape, np.uint32), self.position
+        self.skip_to(start + 8 * counts.size)  # A code's length takes up to 7 bits.
+        self.position = _put_codes(counts, tables, self.words, start)
+        return tables
 
-    def put_texels(self, texels: Words, table: Words) -> None:
-        self._position = _put_texels(texels, table, self._words, self._position)
+    def skip_to(self, position: int) -> None:
+        """Make room for bits that the caller writes into `words`."""
+        if len(self.words) < position // 32 + 2:
+            written, self.words = self.words, allocate(position // 32 + 64, np.uint32)
+            self.words[: len(written)] = written
+        self.position = position
 
-    def data(self) -> bytes:
-        return self._words.view(np.uint8)[: -(-self._position // 8)].tobytes()
+
+def coded_bits(counts: Integers, tables: Words) -> Integers:
+    """Exactly how many bits the symbols of each row of `counts` take."""
+    bits = np.empty(len(counts), np.int64)
+    _count_bits(counts, tables, bits)
+    return bits
+
+
+@inline
+def extra_bits(symbol: Any) -> Any:
+    """How many bits follow a symbol; they give the rest of a run's length."""
+    return max(symbol - RUNS - 2, 0) >> 1 if symbol < CACHE else 0
+
+
+@kernel(reads("i8", 2), reads("u4", 2), writes("i8", 1))
+def _count_bits(counts: Integers, tables: Words, bits: Integers) -> None:
+    for row in range(len(counts)):
+        bits[row] = 0
+        for symbol in range(counts.shape[1]):
+            bits[row] += counts[row, symbol] * ((tables[row, symbol] >> 16) + extra_bits(symbol))
+
+
+@subroutine
+def _estimate(counts: Integers) -> float:
+    """About the bits of one group's codes and of all that they hold."""
+    bits = float(_BITS_A_GROUP)
+    for start in (RED, BLUE, ALPHA, GREEN):
+        code, total = counts[start : len(counts) if start == GREEN else start + 256], 0
+        for count in code:
+            total += count
+        for count in code:
+            if 0 < count < total:  # No symbol takes less than a bit, unless it is the only one.
+                bits += count * max(math.log2(total / count), 1) + _BITS_A_CODE_LENGTH
+    for symbol in range(RUNS, CACHE):
+        bits += counts[symbol] * extra_bits(symbol)
+    return bits
+
+
+@kernel(writes("i8", 2), writes("i8", 1))
+def group_bands(counts: Integers, groups: Integers) -> float:
+    """Join consecutive bands wherever codes of their own would not pay for themselves.
+
+    Fills in each band's group, leaves the groups' counts in the first rows, and estimates the bits.
+    """
+    joint, group = np.empty(counts.shape[1], np.int64), 0
+    closed, bits, groups[0] = 0.0, _estimate(counts[0]), 0
+    for band in range(1, len(counts)):
+        for symbol in range(len(joint)):
+            joint[symbol] = counts[group, symbol] + counts[band, symbol]
+        alone, together = _estimate(counts[band]), _estimate(joint)
+        kept = joint
+        if together < bits + alone:
+            bits = together
+        else:
+            closed, bits, group, kept = closed + bits, alone, group + 1, counts[band]
+        for symbol in range(len(joint)):
+            counts[group, symbol] = kept[symbol]
+        groups[band] = group
+    return closed + bits
 
 
 @inline
@@ -53,7 +121,7 @@ def _put(words: Words, position: int, value: Any, bits: Any) -> int:
     return position + int(bits)
 
 
-@inline
+@subroutine
 def _fill_table(counts: Integers, longest: int, table: Words) -> None:
     """A canonical Huffman code: each entry is a symbol's bits, then 16 bits up, its length."""
     symbols, used = np.empty(len(counts), np.int64), 0
@@ -95,10 +163,10 @@ def _fill_table(counts: Integers, longest: int, table: Words) -> None:
         code *= 2
 
 
-@kernel(reads("i8", 1), writes("u4", 1), writes("u4", 1), INT)
+@subroutine
 def _put_code(counts: Integers, table: Words, words: Words, position: int) -> int:
-    first, last = 256, 0
-    for symbol in range(256):
+    first, last = len(counts), 0
+    for symbol in range(len(counts)):
         if counts[symbol]:
             first, last = min(first, symbol), symbol
     if first == last:  # A code of one symbol takes no bits to use.
@@ -113,35 +181,21 @@ def _put_code(counts: Integers, table: Words, words: Words, position: int) -> in
     position = _put(words, position, (19 - 4) << 1, 5)
     for length in _LENGTH_ORDER:
         position = _put(words, position, length_table[length] >> 16, 3)
-    # Only the lengths up to the last used symbol follow; their number less 2 takes 8 bits.
-    position = _put(words, position, 1 | 3 << 1 | (last - 1) << 4, 12)
+    # Only the lengths up to the last used symbol follow; their number less 2 takes 8 or 12 bits.
+    pairs = 3 if last < 256 else 5
+    position = _put(words, position, 1 | pairs << 1 | (last - 1) << 4, 6 + 2 * pairs)
     for symbol in range(last + 1):
         entry = length_table[table[symbol] >> 16]
         position = _put(words, position, entry & 0xFFFF, entry >> 16)
     return position
 
 
-@inline
-def _joined(first: Any, second: Any) -> tuple[Any, Any]:
-    """The bits of two table entries, one after the other, and their number."""
-    first, second = np.int64(first), np.int64(second)
-    return first & 0xFFFF | (second & 0xFFFF) << (first >> 16), (first >> 16) + (second >> 16)
-
-
-@kernel(reads("u4", 1), reads("u4", 2), writes("u4", 1), INT)
-def _put_texels(texels: Words, table: Words, words: Words, position: int) -> int:
-    word, filled = position >> 5, position & 31
-    pending = np.int64(words[word])
-    for texel in texels:
-        green_and_red = _joined(table[1, np.uint8(texel >> 8)], table[0, np.uint8(texel)])
-        blue_and_alpha = _joined(table[2, np.uint8(texel >> 16)], table[3, np.uint8(texel >> 24)])
-        for value, bits in green_and_red, blue_and_alpha:
-            pending |= value << filled
-            filled += bits
-            # Storing every time, and stepping on only when the word is full, avoids a branch.
-            words[np.uint64(word)] = pending
-            word += filled >> 5
-            pending >>= filled & 32
-            filled &= 31
-    words[word] = pending
-    return 32 * word + filled
+@kernel(reads("i8", 2), writes("u4", 2), writes("u4", 1), INT)
+def _put_codes(counts: Integers, tables: Words, words: Words, position: int) -> int:
+    for group in range(len(counts)):
+        for start in (GREEN, RED, BLUE, ALPHA):
+            code = slice(start, counts.shape[1] if start == GREEN else start + 256)
+            position = _put_code(counts[group, code], tables[group, code], words, position)
+        # The code for distances has a single symbol, which stands for the texel to the left.
+        position = _put(words, position, 0b1001, 4)
+    return position

@@ -1,16 +1,16 @@
 """Finds splats that are exactly alike in some of their values."""
 
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from convertkit.codecs.codebook import distinct
 from convertkit.runtime import allocate, map_blocks
 from convertkit.runtime.kernels import kernel, reads, writes
 
 Floats: TypeAlias = NDArray[np.float32]
 Hashes: TypeAlias = NDArray[np.uint64]
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 _MULTIPLIER = np.uint64(0x9E37_79B9_7F4A_7C15)
 
@@ -37,12 +37,6 @@ def distinct_values(values: Floats, most: int, floor: float = -np.inf) -> Floats
     )
     found = distinct(np.concatenate(parts))
     return found if len(found) <= most else None
-
-
-def distinct(values: NDArray[Scalar]) -> NDArray[Scalar]:
-    """As `np.unique`, which is several times slower on integers."""
-    ranked = np.sort(values, axis=None)
-    return ranked.compress(np.append(True, ranked[1:] != ranked[:-1]))
 
 
 @kernel(reads("u4", 2, strided=True), writes("u8", 1))

@@ -18,7 +18,7 @@ from convertkit.runtime.lanes import (
     sqrt,
     store,
 )
-from convertkit_plugins.sog.images import Texels
+from convertkit_plugins.sog.texels import Texels
 
 Floats: TypeAlias = NDArray[np.float32]
 Quaternion: TypeAlias = tuple[Any, Any, Any, Any]
@@ -100,7 +100,7 @@ def _on_grid(levels: Lanes, stride: Any) -> Lanes:
     return (steps + _ROUNDER - _ROUNDER) * stride
 
 
-@kernel(reads("f4", 2), reads("f4", 2), reads("f4", 1), INT, writes("u1", 2))
+@kernel(reads("f4", 2), reads("f4", 2), reads("f4", 1), INT, writes("u1", 2), wide=True)
 def encode_rotations(
     rotations: Floats, stiffness: Floats, strides: Floats, version: int, texels: Texels
 ) -> None:

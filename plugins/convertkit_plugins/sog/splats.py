@@ -11,13 +11,13 @@ from convertkit.codecs.codebook import fit_codebook
 from convertkit.runtime import allocate, map_blocks
 from convertkit_plugins.sog import ordering
 from convertkit_plugins.sog.axes import FLAT, sort_axes
-from convertkit_plugins.sog.images import Texels
 from convertkit_plugins.sog.indices import Indexer, report_wild, strides_for
 from convertkit_plugins.sog.meta import ALPHA_OF_BYTE_V3
 from convertkit_plugins.sog.positions import Grid
 from convertkit_plugins.sog.precision import PROMINENT, Steps, scale_steps, widest_turns
 from convertkit_plugins.sog.rotations import encode_rotations
-from convertkit_plugins.sog.visibility import Floats, Viewing
+from convertkit_plugins.sog.texels import Texels
+from convertkit_plugins.sog.visibility import Floats, Viewing, ranked
 
 ROLES = ("means_l", "means_u", "quats", "scales", "sh0")
 BLOCK_ROWS = 1 << 15
@@ -92,7 +92,7 @@ class SplatEncoder:
         footprints = self.viewing.footprints(sample, scales)
         weights = footprints.weights
         # A mean that a few giants cannot drag up, which would starve all other splats.
-        self.mean_weight = np.minimum(weights, 20 * np.percentile(weights, 90)).mean()
+        self.mean_weight = np.minimum(weights, 20 * ranked(weights, 0.9)).mean()
         weights = self._weights(weights, rows)
         spacing = self.grid.spacing(sample.positions)
         self._report_coarse_positions(spacing)
@@ -155,7 +155,7 @@ class SplatEncoder:
         )
 
     def _report_coarse_positions(self, spacing: NDArray[np.float64]) -> None:
-        if np.median(spacing.max(1)) > 2 * np.exp(self.viewing.log_size):
+        if ranked(spacing.max(1), 0.5) > 2 * np.exp(self.viewing.log_size):
             message = "positions are rounded to 16-bit steps that are wider than most of the splats"
             self.report.add("changed", "positions", message)
             message = (

@@ -12,15 +12,13 @@ from convertkit.runtime import NARROW_ROWS, blocks
 from convertkit_plugins.sog.blind import declared_fields
 from convertkit_plugins.sog.container import Files
 from convertkit_plugins.sog.images import (
-    ENTRIES_PER_ROW,
-    Texels,
     decode_image,
-    map_images,
     open_image,
     read_image_file,
 )
 from convertkit_plugins.sog.meta import ALPHA_OF_BYTE_V3, Meta
 from convertkit_plugins.sog.rotations import FIRST_TAG
+from convertkit_plugins.sog.texels import ENTRIES_PER_ROW, Texels, map_images
 
 _BANDS_OF_WIDTH = {ENTRIES_PER_ROW * size: bands for bands, size in enumerate(REST_COUNTS) if size}
 _MOST_SPLATS_PER_BYTE = 64

@@ -5,6 +5,7 @@ objects.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,11 @@ _LOG_SIZES = 20
 _FAINTEST = 0.01
 
 
+def ranked(values: NDArray[np.floating], share: float) -> Any:
+    """A quantile along the last axis. numpy's own would import its masked arrays, which is slow."""
+    return np.sort(values)[..., int(share * values.shape[-1])]
+
+
 @dataclass(frozen=True)
 class Viewing:
     """The centre, size and typical splat of a scene, which set how large each splat looks."""
@@ -40,11 +46,11 @@ class Viewing:
 
     @classmethod
     def of(cls, sample: GaussianCloud) -> "Viewing":
-        center = np.median(sample.positions, 0)
+        center = ranked(sample.positions.T, 0.5)
         distances = np.linalg.norm(sample.positions.astype(np.float64) - center, axis=1)
-        radius = _FAR * float(np.percentile(distances, 75)) or 1.0
+        radius = _FAR * float(ranked(distances, 0.75)) or 1.0
         middle = np.sort(sample.log_scales, 1)[:, 1] - np.log(np.hypot(1, distances / radius))
-        return cls(center, radius, max(float(np.median(middle)), -40))
+        return cls(center, radius, max(float(ranked(middle, 0.5)), -40))
 
     def footprints(self, cloud: GaussianCloud, sorted_scales: Floats) -> "Footprints":
         """`sorted_scales` is (3, N): the cloud's log scales, longest first."""

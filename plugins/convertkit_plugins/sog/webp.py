@@ -1,69 +1,132 @@
 """A lossless WebP encoder for images that hold a list of splats rather than a picture.
 
-Such an image has nothing in common from row to row and next to no repeats, which is where libwebp
-spends its time. Predicting each texel from the one before, predicting red and blue from green, and
-a Huffman code for each stretch of rows give fewer bytes in a fraction of the time; the figures are
-in docs/benchmarks/sog.md. The stream is that of RFC 9649, §3.
+Such an image has nothing in common from row to row and next to no distant repeats, which is where
+libwebp spends its time. Predicting each texel from the one before, predicting red and blue from
+green, and a Huffman code for each stretch of rows give fewer bytes in a fraction of the time; the
+figures are in docs/benchmarks/sog.md. The stream is that of RFC 9649, §3.
 """
 
 import math
 import struct
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.runtime import allocate
-from convertkit.runtime.kernels import BOOL, INT, inline, kernel, reads, writes
-from convertkit_plugins.sog.prefix_codes import BitWriter, Integers, Words
+from convertkit.runtime import blocks, thread_map
+from convertkit_plugins.sog.prefix_codes import (
+    CACHE,
+    BitWriter,
+    Integers,
+    Words,
+    coded_bits,
+    group_bands,
+)
+from convertkit_plugins.sog.webp_texels import count_symbols, put_symbols, sample_bits
 
 _SAMPLE = 8192
 _MOST_BANDS = 48
-_BITS_A_CODE_LENGTH = 2.5
+_PIECE = 1 << 18
+"""About how many texels a thread takes at a time."""
 _WHOLE = 32
 """A colour multiplier of 1."""
+_CACHE_BITS = (6, 9)
 _PREDICTOR, _COLOR_TRANSFORM, _LEFT, _LARGEST_TILE_BITS = 0, 1, 1, 9
 
 
 class _Model(NamedTuple):
-    from_left: bool
+    from_left: bool = False
     green_to_red: int = 0
     green_to_blue: int = 0
     red_to_blue: int = 0
+    cache_bits: int = 0
+    """If not 0, a run or a recent texel takes one symbol in place of four."""
+
+
+class _Tally(NamedTuple):
+    bits: float
+    model: _Model
+    counts: Integers
+    """A row for each band."""
+    groups: Integers
+    """Each band's group, whose bands share their codes."""
+    group_counts: Integers
+
+
+class _Bands:
+    """An image in bands of rows, a few of which make a piece for one thread."""
+
+    def __init__(self, texels: Words, tile_bits: int) -> None:
+        self._texels, self._rows = texels, 1 << tile_bits
+        self._count = -(-len(texels) // self._rows)
+        self._pieces = blocks(self._count, -(-_PIECE // (texels.shape[1] * self._rows)))
+
+    def _piece(self, bands: slice, model: _Model) -> tuple[Words, int, int, Integers]:
+        return self._texels, bands.start * self._rows, self._rows, np.array(model, np.int64)
+
+    def tally(self, model: _Model) -> _Tally:
+        counts = np.zeros((self._count, CACHE + (1 << model.cache_bits)), np.int64)
+
+        def count(bands: slice) -> None:
+            count_symbols(*self._piece(bands, model), counts[bands])
+
+        list(thread_map(count, self._pieces))
+        summed, groups = counts.copy(), np.empty(len(counts), np.int64)
+        bits = group_bands(summed, groups)
+        return _Tally(bits, model, counts, groups, summed[: groups[-1] + 1])
+
+    def append_to(self, out: BitWriter, tally: _Tally) -> None:
+        """Write the codes and the texels. The counts say where each piece starts."""
+        tables = out.put_codes(tally.group_counts)[tally.groups]
+        starts = np.cumsum([out.position, *coded_bits(tally.counts, tables)]).tolist()
+        out.skip_to(starts[-1])
+
+        def put(bands: slice) -> tuple[int, int]:
+            first, shift = divmod(starts[bands.start], 32)
+            own = np.zeros(starts[bands.stop] // 32 - first + 1, np.uint32)
+            put_symbols(*self._piece(bands, tally.model), tables[bands], own, shift)
+            out.words[first + 1 : first + len(own)] = own[1:]
+            return first, own[0]
+
+        # A piece's first word is also the last of the piece before.
+        for place, word in list(thread_map(put, self._pieces)):
+            out.words[place] |= word
 
 
 def encode_webp(image: NDArray[np.uint8]) -> bytes:
     """From (H, W, 4) bytes."""
     height, width, _ = image.shape
     texels = image.view("<u4")[:, :, 0]
-    model = _best_model(texels.reshape(-1))
     tile_bits = min(max(math.ceil(math.log2(height / _MOST_BANDS)), 2), _LARGEST_TILE_BITS)
-    residuals, counts = allocate(texels.shape, np.uint32), _no_counts(-(-height >> tile_bits))
-    _predict(texels, *model, tile_bits, residuals, counts)
-    group_of_band, groups = _grouped(counts)
+    bands, plain = _Bands(texels, tile_bits), _best_model(texels.reshape(-1))
+    tally = min(
+        map(bands.tally, dict.fromkeys([plain, _with_best_cache(texels, plain)])), key=_bits
+    )
 
-    # No code averages more than 9 bits a byte; the rest is for the tables.
-    out = BitWriter(allocate(texels.size * 5 // 4 + 400 * len(groups) + 400, np.uint32))
-    has_alpha = int(image[:, :, 3].min() < 255)
+    out, has_alpha = BitWriter(), int(texels.min() < 0xFF00_0000)
     out.put((0x2F, 8), (width - 1, 14), (height - 1, 14), (has_alpha, 1), (0, 3))
+    _put_model(out, tally.model)
+    out.put((int(tally.groups[-1] > 0), 1))
+    if tally.groups[-1]:
+        out.put((tile_bits - 2, 3))
+        _put_plain_image(out, np.repeat(tally.groups, -(-width >> tile_bits)).astype("<u4") << 8)
+    bands.append_to(out, tally)
+    size = -(-out.position // 8)
+    head = struct.pack("<4sI8sI", b"RIFF", 12 + size + size % 2, b"WEBPVP8L", size)
+    return head + out.words.view(np.uint8)[: size + size % 2].data
+
+
+def _bits(tally: _Tally) -> float:
+    return tally.bits
+
+
+def _put_model(out: BitWriter, model: _Model) -> None:
     if model.from_left:
         _put_transform(out, _PREDICTOR, [0, _LEFT, 0, 0])
-    if any(model[1:]):
+    if any(model[1:4]):
         _put_transform(out, _COLOR_TRANSFORM, [model[3], model[2], model[1], 0])
-    out.put((0, 1), (0, 1), (len(groups) > 1, 1))  # no more transforms, no colour cache
-    if len(groups) > 1:
-        out.put((tile_bits - 2, 3))
-        _put_plain_image(out, np.repeat(group_of_band, -(-width >> tile_bits)).astype("<u4") << 8)
-    tables = [out.put_codes(group) for group in groups]
-    for band, group in enumerate(group_of_band):
-        out.put_texels(residuals[band << tile_bits : band + 1 << tile_bits].ravel(), tables[group])
-    stream = out.data()
-    chunk = b"VP8L" + struct.pack("<I", len(stream)) + stream + bytes(len(stream) % 2)
-    return b"RIFF" + struct.pack("<I", len(chunk) + 4) + b"WEBP" + chunk
-
-
-def _no_counts(bands: int) -> Integers:
-    return np.zeros((bands, 4, 256), np.int64)
+    out.put((0, 1))  # no more transforms
+    out.put((1 | model.cache_bits << 1, 5) if model.cache_bits else (0, 1))
 
 
 def _put_transform(out: BitWriter, kind: int, texel: list[int]) -> None:
@@ -73,10 +136,9 @@ def _put_transform(out: BitWriter, kind: int, texel: list[int]) -> None:
 
 
 def _put_plain_image(out: BitWriter, texels: Words) -> None:
-    channels = texels.view(np.uint8).reshape(-1, 4).T
     out.put((0, 1))  # no colour cache
-    counts = np.array([np.bincount(channel, minlength=256) for channel in channels])
-    out.put_texels(texels, out.put_codes(counts))
+    row = _Bands(texels[None], 0)
+    row.append_to(out, row.tally(_Model()))
 
 
 def _best_model(texels: Words) -> _Model:
@@ -86,7 +148,7 @@ def _best_model(texels: Words) -> _Model:
     pairs = np.column_stack([texels[:-1:step], current])
 
     def cost(model: _Model) -> float:
-        return _sample_bits(pairs, *model)
+        return sample_bits(pairs, *model[:4])
 
     starts = [_Model(left, each, each) for left in (False, True) for each in (0, _WHOLE)]
     least, best = min((cost(model), model) for model in starts)
@@ -94,97 +156,17 @@ def _best_model(texels: Words) -> _Model:
     for move in (1, 0, 0), (0, 1, 0), (0, 0, 1), (0, 1, -1):
         for size in (8, -8):
             for _ in range(5):
-                factors = (old + size * part for old, part in zip(best[1:], move, strict=True))
+                factors = (old + size * part for old, part in zip(best[1:4], move, strict=True))
                 model = _Model(best.from_left, *factors)
-                if max(map(abs, model[1:])) > 127 or (bits := cost(model)) > 0.999 * least - 8:
+                if max(map(abs, model[1:4])) > 127 or (bits := cost(model)) > 0.999 * least - 8:
                     break
                 least, best = bits, model
     return best
 
 
-def _grouped(counts: Integers) -> tuple[list[int], list[Integers]]:
-    """Join consecutive bands wherever codes of their own would not pay for themselves."""
-    group_of_band, groups = [0], [counts[0]]
-    for band in counts[1:]:
-        if _coded_bits(groups[-1] + band) < _coded_bits(groups[-1]) + _coded_bits(band):
-            groups[-1] = groups[-1] + band
-        else:
-            groups.append(band)
-        group_of_band.append(len(groups) - 1)
-    return group_of_band, groups
-
-
-@inline
-def _entropy(counts: Integers) -> float:
-    """In bits, of all that the four channels' `counts` hold."""
-    bits = 0.0
-    for channel in range(4):
-        total = 0
-        for count in counts[channel]:
-            total += count
-            bits -= count * math.log2(count) if count > 1 else 0
-        bits += total * math.log2(max(total, 1))
-    return bits
-
-
-@kernel(reads("i8", 2))
-def _coded_bits(counts: Integers) -> float:
-    used = 0
-    for count in counts.flat:
-        used += int(count > 0)
-    return _entropy(counts) + 200 + _BITS_A_CODE_LENGTH * used
-
-
-@inline
-def _residual(
-    texel: Any, guess: Any, green_to_red: int, green_to_blue: int, red_to_blue: int
-) -> Any:
-    red, green = np.int8(texel - guess), np.int8((texel >> 8) - (guess >> 8))
-    blue, alpha = (texel >> 16) - (guess >> 16), (texel >> 24) - (guess >> 24)
-    blue = np.int8(blue) - (green_to_blue * green >> 5) - (red_to_blue * red >> 5)
-    red_left = red - (green_to_red * green >> 5)
-    return np.uint32(
-        red_left & 255 | (green & 255) << 8 | (blue & 255) << 16 | np.int8(alpha) << 24
-    )
-
-
-@inline
-def _count(counts: Integers, texel: Any) -> None:
-    for channel in range(4):
-        counts[channel, np.uint8(texel >> 8 * channel)] += 1
-
-
-@kernel(reads("u4", 2), BOOL, INT, INT, INT)
-def _sample_bits(
-    pairs: Words, from_left: bool, to_red: int, to_blue: int, red_to_blue: int
-) -> float:
-    counts = np.zeros((4, 256), np.int64)
-    for pair in range(len(pairs)):
-        guess = pairs[pair, 0] if from_left else np.uint32(0)
-        _count(counts, _residual(pairs[pair, 1], guess, to_red, to_blue, red_to_blue))
-    return _entropy(counts)
-
-
-@kernel(reads("u4", 2), BOOL, INT, INT, INT, INT, writes("u4", 2), writes("i8", 3))
-def _predict(
-    texels: Words,
-    from_left: bool,
-    to_red: int,
-    to_blue: int,
-    red_to_blue: int,
-    tile_bits: int,
-    residuals: Words,
-    counts: Integers,
-) -> None:
-    """Fill `residuals`, and count their bytes for each band of rows."""
-    kept = np.uint32(0xFFFF_FFFF if from_left else 0)
-    for y in range(len(texels)):
-        row, out, band = texels[y], residuals[y], counts[y >> tile_bits]
-        # A row's first texel is predicted from the one above, and the image's from opaque black.
-        above = texels[y - 1, 0] if y else np.uint32(0xFF00_0000)
-        out[0] = _residual(row[0], above & kept, to_red, to_blue, red_to_blue)
-        later, rest = row[1:], out[1:]
-        for x in range(len(later)):
-            rest[x] = _residual(later[x], row[x] & kept, to_red, to_blue, red_to_blue)
-        for texel in out:
-            _count(band, texel)
+def _with_best_cache(texels: Words, model: _Model) -> _Model:
+    """Judged on a sample of the rows. A cache is slower, so it must promise a clear gain."""
+    sample = texels[:: texels.size // (2 * _SAMPLE) + 1].copy()
+    band = _Bands(sample, len(sample).bit_length())
+    best = min((band.tally(model._replace(cache_bits=bits)) for bits in _CACHE_BITS), key=_bits)
+    return best.model if best.bits < 0.99 * band.tally(model).bits else model

@@ -20,14 +20,16 @@ from convertkit_plugins.sog.blind import declared_fields, encode_columns
 from convertkit_plugins.sog.cameras import measured_weights
 from convertkit_plugins.sog.container import MOST_BUNDLE_BYTES, write_bundle
 from convertkit_plugins.sog.harmonics import encode_harmonics, preserve_harmonics
-from convertkit_plugins.sog.images import encode_image, in_order, map_images
 from convertkit_plugins.sog.meta import ALPHA_OF_BYTE_V3, read_meta
+from convertkit_plugins.sog.packing import encode_image, in_order
 from convertkit_plugins.sog.precision import noise_for
 from convertkit_plugins.sog.resaving import preserve_splats
 from convertkit_plugins.sog.splats import SplatEncoder, Splats
+from convertkit_plugins.sog.texels import map_images
 
 _PALETTE_FILES = ["shN_centroids.webp", "shN_labels.webp"]
 _USUAL_NAME = r"(means_[lu]|scales|quats|sh0|shN_centroids|shN_labels|blind_\d+)\.webp"
+_SMALL_SCENE = 100_000
 _WORTH_A_LOSS = 0.93
 """Splats from a SOG are quantised again only if that leaves less than this share of the bytes."""
 
@@ -60,7 +62,7 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
     encoded = _best_encoding(cloud, runs, context)
     for note in encoded.report.notes:
         report.add(note.kind, note.subject, note.message, note.count)
-    if (np.diff(encoded.order) != 1).any():
+    if (encoded.order[1:] < encoded.order[:-1]).any():
         context.reordered(encoded.order, "splats are sorted by prominence and place, to compress")
     report.details["sog"] = {
         "version": version,
@@ -112,16 +114,18 @@ def _encode(
         meta["shN"] = {"count": sh.count, "bands": cloud.sh_degree}
         meta["shN"] |= {"codebook": _numbers(sh.codebook), "files": _PALETTE_FILES}
         pictures[_PALETTE_FILES[0]] = lambda: sh.centroids
-        texels[_PALETTE_FILES[1]] = sh.labels
+    pictures |= {name: partial(in_order, each, splats.order) for name, each in texels.items()}
+    if cloud.sh_degree:
+        pictures[_PALETTE_FILES[1]] = lambda: sh.labels
     declared, blind = encode_columns(cloud.extras, report)
     if declared:
         meta["blind"] = declared
-    pictures |= {
-        name: partial(in_order, each, splats.order) for name, each in (texels | blind).items()
-    }
-    images = {}
+    pictures |= {name: partial(in_order, each, splats.order) for name, each in blind.items()}
+    images, thorough = {}, len(cloud) < _SMALL_SCENE and options["effort"] != "fast"
     with task("compressing images", len(pictures)) as advance:
-        encoded = map_images(lambda name: encode_image(pictures[name]()), [*pictures], len(cloud))
+        encoded = map_images(
+            lambda name: encode_image(pictures[name](), thorough), [*pictures], len(cloud)
+        )
         for name, data in zip(pictures, encoded, strict=True):
             images[name] = data
             advance(1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from convertkit_plugins.sog.images import encode_image
+from convertkit_plugins.sog.packing import encode_image
 from convertkit_plugins.sog.webp import encode_webp
 
 RNG = np.random.default_rng(0)
