@@ -1,5 +1,6 @@
 """Encoding and decoding `.splat4d`, beside the reference. The clips' motion is synthetic."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def run(bench: Bench) -> None:
         own, peer = _race(bench, frames, "default", 1, 3)
         if peer:
             bench.target("share of its bytes", own.size / peer.size, at_most=0.72)
-            bench.target("share of its time", own.seconds / peer.seconds, at_most=1)
+            bench.target("times its speed", peer.seconds / own.seconds, at_least=1.2)
         decoding = bench.run([sys.executable, "-c", _DECODE, str(bench.scratch / "ours.splat4d")])
         rate, seek = map(float, decoding.printed.split())
         bench.target("frames decoded a second", rate, at_least=100)
@@ -88,11 +89,14 @@ def _race(
     bench: Bench, frames: Path, title: str, effort: int, level: int, runs: int | None = None
 ) -> tuple[Result, Result | None]:
     own, other = bench.scratch / "ours.splat4d", bench.scratch / "theirs.splat4d"
+    copied = bench.scratch / "copied"
     contenders = {
         "convertkit": (ours(frames, own, "--splat4d-effort", effort, *_SAME_BOUND), own),
         "splats4d": (_reference("encode", "-i", frames, "-o", other, "--zstd-level", level), other),
+        "cp": (["cp", "-r", "--reflink=never", str(frames), str(copied)], copied),
     }
     results = bench.race(f"{frames.name}, {title}", contenders, runs)
+    shutil.rmtree(copied)
     rates = (f"{name} {size_of(frames) / 1e6 / r.seconds:.0f}" for name, r in results.items())
     print(f"  MB of input a second: {', '.join(rates)}")
     return results["convertkit"], results.get("splats4d")
@@ -100,8 +104,9 @@ def _race(
 
 def _ten_times(frames: Path, scratch: Path) -> Path:
     """Played forwards and backwards, so that the motion has no jump."""
-    files = sorted(frames.resolve().iterdir())
+    # Hard links, since convertkit follows no symbolic link out of its input's folder.
+    files = sorted(shutil.copytree(frames, scratch / f"{frames.name}-once").iterdir())
     (folder := scratch / frames.name).mkdir()
     for index, file in enumerate((files + files[::-1]) * 5):
-        (folder / f"{index:04}.splat").symlink_to(file)
+        (folder / f"{index:04}.splat").hardlink_to(file)
     return folder

@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from convertkit.errors import (
@@ -62,10 +62,10 @@ def guarded(
 
 def sniffed(format: Format, source: Source) -> int:
     """How strongly a format claims a file by its content. A sniffer that fails claims nothing."""
-    # One broken sniffer must not stop every other format from being read.
-    with suppress(ConvertkitError), guarded(f"the {format.name} sniffer", source.name):
+    try:
         return int(format.sniff(source)) if format.sniff else 0
-    return 0
+    except (Exception, SystemExit):  # One broken sniffer must not stop the other formats.
+        return 0
 
 
 def holdings(format: Format, options: Mapping[str, Any]) -> Any:

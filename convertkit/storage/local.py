@@ -67,6 +67,7 @@ class LocalSource(Source):
         self._given = path
         self._path = any_length(path)
         self._bounds = bounds or Bounds((path,))
+        self._is_folder: bool | None = None
 
     @cached_property
     def _is_inside(self) -> bool:
@@ -90,7 +91,10 @@ class LocalSource(Source):
 
     @property
     def is_folder(self) -> bool:
-        return os.path.isdir(self._path)  # noqa: PTH112
+        # Each sniffer asks, and a file whose size is known has been found to be there.
+        if "size" not in vars(self) or self._is_folder is None:
+            self._is_folder = os.path.isdir(self._path)  # noqa: PTH112
+        return self._is_folder
 
     @cached_property
     def size(self) -> int:

@@ -29,11 +29,23 @@ def read_frames(source: Source, scope: Scope, frame_format: str | None = None) -
     files = {name: folder.child(name) for name in index.names}
     report_of = scope.report.once_per_part()
 
+    by_size: dict[int | None, Format] = {}
+
     @cache
     def format_of(name: str) -> str | None:
         """Found once, since a frame may load many times. None leaves it to be detected."""
-        found = best_reader(files[name], scope.registry.formats.values())
-        return found.name if found and name_match(found, files[name].basename) else None
+        file = files[name]
+        # Asking every format takes as long as reading a frame can. A file with the same suffix as
+        # another frame, and the same size to the byte, is of that frame's format.
+        size = None if file.is_folder else file.size
+        found = by_size.get(size)
+        if not (found and name_match(found, file.basename)):
+            found = best_reader(file, scope.registry.formats.values())
+        if not (found and name_match(found, file.basename)):
+            return None
+        if size is not None:
+            by_size[size] = found
+        return found.name
 
     def load(number: int) -> GaussianCloud:
         name = index.names[number]

@@ -1,4 +1,4 @@
-"""The record, and what can be told from a file's size and first bytes."""
+"""The records, and what can be told from a file's size and first bytes."""
 
 from typing import Any
 
@@ -6,11 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import InputError
+from convertkit.codecs.splat_records import RECORD
 from convertkit.plugin import Context, Source
-
-RECORD = np.dtype(
-    [("position", "<f4", 3), ("scale", "<f4", 3), ("rgba", "u1", 4), ("rotation", "u1", 4)]
-)
 
 
 def record_count(source: Source) -> int:

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from convertkit import GaussianCloud
 from convertkit.codecs.byte_grids import alpha_bytes, color_bytes, quaternion_bytes
+from convertkit.codecs.splat_records import RECORD
 from convertkit.plugin import Context, Sink
 from convertkit.runtime import allocate, blocks, copy_rows, map_blocks, packed, thread_map
-from convertkit_plugins.splat.layout import RECORD
 
 _LARGEST = np.finfo(np.float32).max
 

@@ -45,26 +45,29 @@ def split(attribute: Attribute, survey: Survey, tolerance: Tolerance, gop: int) 
     step = 1 if attribute.levels else _base_step(low, high, tolerance, len(survey.counts), gop)
     bins, static = allocate(low.shape, np.int32), allocate(len(low), np.bool_)
 
-    def choose(rows: slice) -> None:
-        lowest, highest = attribute.values_of(low[rows]), attribute.values_of(high[rows])
-        least, most = _window(lowest, highest, tolerance.slack, step)
+    def choose_levels(rows: slice) -> None:
+        bound, coarse = int(tolerance.slack), tolerance.steps[1]
+        least, most = (
+            attribute.values_of(high[rows]) - bound,
+            attribute.values_of(low[rows]) + bound,
+        )
         if attribute is OPACITY:
             most[low[rows] == 0] = 0  # What is invisible stays so.
         static[rows] = still = _nowhere_empty(least, most)
-        middle = (least + most) / 2
-        if attribute.levels:
-            # Levels are stored as they are, so the fewer that occur, the shorter their codes.
-            coarse = tolerance.steps[1]
-            base = np.clip(np.rint(middle / coarse) * coarse, least, most)
-            if attribute is ROTATION:
-                coarse = max(coarse, _PREVIEW_ROTATION_STEP)
-            preview = np.rint(attribute.values_of(first[rows]) / coarse) * coarse
-            bins[rows] = np.clip(np.where(still[:, None], base, preview), *attribute.levels)
-        else:
-            preview = np.divide(first[rows], step, dtype=np.float64)
-            bins[rows] = np.rint(np.where(still[:, None], middle, preview))
+        # Levels are stored as they are, so the fewer that occur, the shorter their codes.
+        base = np.minimum(np.maximum(np.rint((least + most) / (2 * coarse)) * coarse, least), most)
+        if attribute is ROTATION:
+            coarse = max(coarse, _PREVIEW_ROTATION_STEP)
+        preview = np.rint(attribute.values_of(first[rows]) / coarse) * coarse
+        bins[rows] = np.clip(_either(still, base, preview), attribute.bias, attribute.bias + 255)
 
-    map_blocks(choose, len(low))
+    def choose_reals(rows: slice) -> None:
+        least, most = _window(low[rows], high[rows], tolerance.slack, step)
+        static[rows] = still = _nowhere_empty(least, most)
+        preview = np.divide(first[rows], step, dtype=np.float64)
+        bins[rows] = np.rint(_either(still, (least + most) / 2, preview))
+
+    map_blocks(choose_levels if attribute.levels else choose_reals, len(low))
     return Split(step, bins, static)
 
 
@@ -74,7 +77,12 @@ def _window(low: Floats, high: Floats, slack: float, step: float) -> tuple[Any, 
     return least, np.floor(np.add(low, slack, dtype=np.float64) / step)
 
 
-def _nowhere_empty(least: NDArray[np.float64], most: NDArray[np.float64]) -> NDArray[np.bool_]:
+def _either(chosen: NDArray[np.bool_], rows: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
+    """`np.where` by row. Broadcasting along so short a row would take several times as long."""
+    return np.where(chosen.repeat(rows.shape[1]).reshape(rows.shape), rows, others)
+
+
+def _nowhere_empty(least: NDArray[Any], most: NDArray[Any]) -> NDArray[np.bool_]:
     return np.asarray(np.logical_and.reduce(np.ascontiguousarray((least <= most).T)))
 
 

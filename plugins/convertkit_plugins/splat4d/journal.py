@@ -10,6 +10,7 @@ has a mask of those that changed, and then their new values. The odd bytes at th
 import errno
 import shutil
 import tempfile
+from collections.abc import Collection
 from contextlib import suppress
 from threading import Lock
 from typing import IO, Any, TypeAlias
@@ -49,10 +50,13 @@ class Journal:
             with suppress(OSError):  # Closing retries a write that failed.
                 self._file.close()
 
-    def add(self, samples: Samples) -> None:
-        """Take the next frame, which has no fewer rows than the one before."""
+    def add(self, samples: Samples) -> Collection[Attribute]:
+        """Take the next frame, which has no fewer rows than the one before.
+
+        Gives the attributes in which the two may differ.
+        """
         if not self.is_complete:
-            return
+            return ATTRIBUTES
         count, before = len(samples[POSITION]), self._before or samples
         if len(before[POSITION]) < count:
             before = extended(before, count)
@@ -67,16 +71,20 @@ class Journal:
             return out[: sum(lengths)], lengths
 
         offsets = [self._offsets[-1][-1] if self._offsets else 0]
+        changed = set()
         for words, lengths in thread_map(entries, blocks(count, BLOCK_SPLATS)):
             if len(words) and not self._write(words):
                 self.close()
                 self.is_complete, self._before = False, {}
-                return
-            for length in lengths:
+                return ATTRIBUTES
+            for attribute, length in zip(ATTRIBUTES, lengths, strict=True):
                 offsets.append(offsets[-1] + 4 * length)
+                if length:
+                    changed.add(attribute)
         self._before = samples
         self._counts.append(count)
         self._offsets.append(np.array(offsets, np.int64))
+        return changed
 
     def _write(self, words: Words) -> bool:
         try:

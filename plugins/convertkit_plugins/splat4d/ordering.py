@@ -28,7 +28,13 @@ def compact_order(masks: NDArray[np.uint8], positions: Floats) -> NDArray[np.int
         keys[rows] = hilbert_keys(codes) | masks[rows].astype(np.uint64) << 56
 
     map_blocks(make_keys, len(masks))
-    return np.argsort(keys, kind="stable")
+    # A stable sort takes several times as long as this one and the ties together.
+    order = np.argsort(keys)
+    keys = keys[order]
+    repeats = keys[1:] == keys[:-1]
+    tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
+    order[tied] = order[tied][np.lexsort((order[tied], keys[tied]))]
+    return order
 
 
 def dynamic_rows(masks: NDArray[np.uint8]) -> dict[Attribute, Rows]:

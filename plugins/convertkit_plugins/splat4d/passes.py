@@ -53,11 +53,9 @@ class Passes:
         """Survey the clip, and report what the format cannot hold."""
         survey = self._survey
         for frame in self._frames(report, {}, "reading frames"):
-            survey.add(frame)
-            self._journal.add(frame.samples)
+            survey.add(frame, changed=self._journal.add(frame.samples))
         if survey.count and not survey.seen.any():
             without_invalid(next(filter(len, self._sequence)), Report())  # This refuses it.
-        survey.finish()
         return survey
 
     def second(self, dynamic: dict[Attribute, Rows], gops: list[range]) -> Iterator[GopSamples]:

@@ -56,12 +56,13 @@ def _coarseness(options: Mapping[str, Any]) -> float:
 
 def _usual_mm(survey: Survey) -> float:
     """The bound on positions at the usual quality. A scene's unit is arbitrary, so it adapts."""
-    if not survey.radius:
+    splat_size, radius = survey.sizes()
+    if not radius:
         return _REFERENCE_MM
-    detail = max(_SHARE_OF_SPLAT * survey.splat_size, _LEAST_SHARE_OF_RADIUS * survey.radius)
+    detail = max(_SHARE_OF_SPLAT * splat_size, _LEAST_SHARE_OF_RADIUS * radius)
     # Far from zero, float32 itself holds no finer position, and the 32-bit bins would run out.
     finest = max(*map(abs, survey.box), 1e-20) * 2**-25
-    bound = max(min(detail, _SHARE_OF_RADIUS * survey.radius), finest)
+    bound = max(min(detail, _SHARE_OF_RADIUS * radius), finest)
     return min(_rounded(1000 * bound, 2), _REFERENCE_MM)
 
 

@@ -1,13 +1,12 @@
 """Decodes the bytes that are about to be written, and checks them against the source."""
 
-from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import Limits, PluginError
-from convertkit.runtime import map_blocks, thread_map
+from convertkit.runtime import NARROW_ROWS, map_blocks, thread_map
 from convertkit.runtime.kernels import FLOAT, INT, kernel, reads, subroutine, writes
 from convertkit_plugins.splat4d.layout import (
     ATTRIBUTES,
@@ -45,21 +44,22 @@ class Proof:
         """Check each static base against the splat's least and greatest value over all frames."""
         section = decode_static(data, survey.count, steps, self._limits)
 
-        def worst(attribute: Attribute, static: NDArray[np.bool_], rows: slice) -> float:
-            chosen = np.flatnonzero(static[rows])
-            base = section.bases[attribute][rows].take(chosen, 0)
-            inputs = order[rows].take(chosen)
-            ends = (each[attribute].take(inputs, 0) for each in (survey.low, survey.high))
-            return float(np.max([_error(base, attribute.values_of(each)) for each in ends]))
-
-        for attribute in ATTRIBUTES:
+        def check(attribute: Attribute) -> None:
             dynamic = section.dynamic.get(attribute, _NO_ROWS)
             if not np.array_equal(dynamic, self.dynamic.get(attribute, _NO_ROWS)):
                 _refuse(f"the {attribute.name} mask would name the wrong splats")
             static = np.ones(survey.count, np.bool_)
             static[dynamic] = False
-            errors = map_blocks(partial(worst, attribute, static), survey.count)
+            base, ends = section.bases[attribute], (survey.low[attribute], survey.high[attribute])
+            measure = _worst_base_of_levels if attribute.levels else _worst_base_of_reals
+            errors = map_blocks(
+                lambda rows: measure(base[rows], static[rows], order[rows], *ends, attribute.bias),
+                survey.count,
+                size=NARROW_ROWS,
+            )
             self._record(attribute, errors, "the static section")
+
+        list(thread_map(check, ATTRIBUTES))
 
     def chunk(self, data: bytes, steps: dict[str, float], samples: Samples, frames: range) -> None:
         """Check a chunk against the samples (F, D·C) of its frames, which are used up."""
@@ -99,11 +99,26 @@ def _refuse(fault: str) -> NoReturn:
     raise PluginError(f"not written: {fault}; this is a bug in the splat4d encoder")
 
 
-def _error(decoded: NDArray[Any], source: Floats) -> float:
-    # Differences of levels are exact in float32; those of float32 values need float64.
-    errors: NDArray[Any] = decoded.astype(np.float32 if decoded.dtype.kind == "i" else np.float64)
-    errors -= source
-    return float(np.abs(errors, out=errors).max(initial=0))
+def _worst_base(
+    base: NDArray[Any], static: NDArray[np.bool_], order: Rows, low: Any, high: Any, bias: int
+) -> float:
+    worst = 0.0
+    for row in range(len(base)):
+        if static[row]:
+            source = np.uint64(order[row])
+            for part in range(base.shape[1]):
+                value = np.float64(base[row, part]) - bias
+                for error in (abs(value - low[source, part]), abs(value - high[source, part])):
+                    if not error <= worst:
+                        if error != error:
+                            return float(error)
+                        worst = error
+    return worst
+
+
+_ROWS = reads("?", 1), reads("i8", 1)
+_worst_base_of_reals = kernel(reads("f4", 2), *_ROWS, *[reads("f4", 2)] * 2, INT)(_worst_base)
+_worst_base_of_levels = kernel(reads("i2", 2), *_ROWS, *[reads("u1", 2)] * 2, INT)(_worst_base)
 
 
 @subroutine

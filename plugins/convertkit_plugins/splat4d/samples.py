@@ -13,6 +13,7 @@ from convertkit.codecs.byte_grids import (
     alpha_bytes,
     quaternion_bytes,
 )
+from convertkit.codecs.splat_records import records_of
 from convertkit.model.cloud import INVALID
 from convertkit.runtime import NARROW_ROWS, allocate, blocks, map_blocks, packed
 from convertkit_plugins.splat4d.layout import (
@@ -26,7 +27,12 @@ from convertkit_plugins.splat4d.layout import (
     Bytes,
     Floats,
 )
-from convertkit_plugins.splat4d.sample_kernels import color_levels, copy_triples, rotation_levels
+from convertkit_plugins.splat4d.sample_kernels import (
+    color_levels,
+    copy_triples,
+    rotation_levels,
+    split_records,
+)
 
 Samples: TypeAlias = dict[Attribute, NDArray[Any]]
 """C-ordered (rows, C) by attribute, each of the attribute's `dtype`."""
@@ -61,6 +67,8 @@ def extended(samples: Samples, count: int) -> Samples:
 
 def sample(cloud: GaussianCloud, report: Report) -> Frame:
     """The cloud's values. What the format cannot hold is reported."""
+    if (records := records_of(cloud)) is not None:
+        return Frame(_unpack(records, report), len(cloud), None)
     valid = cloud.valid()
     if not (invalid := len(cloud) - int(np.count_nonzero(valid))):
         return Frame(_convert(cloud, report), len(cloud), None)
@@ -69,6 +77,19 @@ def sample(cloud: GaussianCloud, report: Report) -> Frame:
     for attribute, values in _convert(cloud[valid], report).items():
         samples[attribute][valid] = values
     return Frame(samples, len(cloud), valid)
+
+
+def _unpack(records: NDArray[Any], report: Report) -> Samples:
+    samples = {each: allocate((len(records), each.channels), each.dtype) for each in ATTRIBUTES}
+
+    def unpack(rows: slice) -> None:
+        arrays = (records, *samples.values())
+        split_records(*(each[rows].view(np.uint8).ravel() for each in arrays))
+        np.log(scales := samples[SCALE][rows], out=scales)
+
+    with np.errstate(divide="ignore"):
+        map_blocks(unpack, len(records), size=NARROW_ROWS)
+    return samples | {SCALE: _in_range(samples[SCALE], report)}
 
 
 def _convert(cloud: GaussianCloud, report: Report) -> Samples:

@@ -1,8 +1,7 @@
 """Decodes the static section and the chunks from their bytes."""
 
-from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +12,7 @@ from convertkit_plugins.splat4d.layout import ATTRIBUTES, BASE_ORDER, KEY, Attri
 from convertkit_plugins.splat4d.streams import DESCRIPTOR, Descriptor, Planes, Stream, signed
 
 
-@dataclass(frozen=True)
-class StaticSection:
+class StaticSection(NamedTuple):
     dynamic: dict[Attribute, NDArray[np.intp]]
     """The rows of the dynamic splats, for each attribute that has any."""
     bases: dict[Attribute, NDArray[Any]]
@@ -63,8 +61,7 @@ def decode_static(
     return StaticSection(dynamic, bases)
 
 
-@dataclass(frozen=True)
-class Contents:
+class Contents(NamedTuple):
     """The table at the start of a chunk."""
 
     descriptors: list[Descriptor]

@@ -1,7 +1,6 @@
 """A stream: unsigned symbols as byte planes in zstd, and its descriptor."""
 
 import struct
-from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -27,8 +26,7 @@ class Descriptor(NamedTuple):
     """The bytes of the payload."""
 
 
-@dataclass(frozen=True)
-class Stream:
+class Stream(NamedTuple):
     descriptor: Descriptor
     payload: bytes | memoryview
 

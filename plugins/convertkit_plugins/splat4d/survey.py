@@ -1,6 +1,8 @@
 """The first pass over a clip: the range of each splat's values, and what the frames are like."""
 
 import math
+from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +19,7 @@ _PROBED_FRAMES = 8  # One frame in so many is compared with the frame before it.
 
 
 class Survey:
-    """The ranges of the splats, in the input's order. `add` every frame in turn, then `finish`."""
+    """The ranges of the splats, in the input's order. First `add` every frame in turn."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -28,12 +30,6 @@ class Survey:
         """Which splats have been valid in any frame."""
         self.counts: list[int] = []
         """The splats in each frame."""
-        self.box: list[float] = []
-        """The least x, y, z and then the greatest."""
-        self.radius = 0.0
-        """How far from the middle of the scene half of the splats reach."""
-        self.splat_size = 0.0
-        """The median σ of the splats' longest axes."""
         self._previous: Frame | None = None
         self._jumps: list[dict[Attribute, float]] = []
 
@@ -45,7 +41,7 @@ class Survey:
         )
         return 4 * unrelated > len(self._jumps)
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Frame, changed: Collection[Attribute]) -> None:
         """Take the next frame, which has a row for every splat so far."""
         if (count := len(frame.samples[POSITION])) > self.count:
             self.low, self.high, self.first = (
@@ -57,8 +53,8 @@ class Survey:
             self._see(frame)
 
         def widen(rows: slice) -> None:
-            for each, values in frame.samples.items():
-                arrays = values[rows], self.low[each][rows], self.high[each][rows]
+            for each in changed:
+                arrays = frame.samples[each][rows], self.low[each][rows], self.high[each][rows]
                 (widen_levels if each.levels else widen_reals)(*map(np.ravel, arrays))
 
         map_blocks(widen, count, size=NARROW_ROWS)
@@ -78,20 +74,25 @@ class Survey:
                     samples[attribute][rows] = values[rows]
         self.seen |= new
 
-    def finish(self) -> None:
-        self._previous = None
+    @cached_property
+    def box(self) -> list[float]:
+        """The least x, y, z and then the greatest."""
         rows = slice(None) if self.seen.all() else self.seen
-        self.box = [*bounds(self.low[POSITION][rows])[0], *bounds(self.high[POSITION][rows])[1]]
-        self._measure_sizes()
+        return [*bounds(self.low[POSITION][rows])[0], *bounds(self.high[POSITION][rows])[1]]
 
-    def _measure_sizes(self) -> None:
+    def sizes(self) -> tuple[float, float]:
+        """The median σ of the splats' longest axes, and how far from the middle half of them reach.
+
+        Both are 0 if no splat is ever visible.
+        """
         rows = np.arange(0, self.count, self.count // _MEASURED_SPLATS + 1)
         rows = rows[self.high[OPACITY][rows, 0] > 0]  # Padding and invalid splats are never seen.
-        if len(rows):
-            ends = np.concatenate([self.low[POSITION][rows], self.high[POSITION][rows]], dtype="f8")
-            distances = np.linalg.norm(ends - median_of(ends), axis=1)
-            self.splat_size = math.exp(median_of(self.high[SCALE][rows].max(1)[:, None])[0])
-            self.radius = float(median_of(distances[:, None])[0]) + self.splat_size
+        if not len(rows):
+            return 0, 0
+        ends = np.concatenate([self.low[POSITION][rows], self.high[POSITION][rows]], dtype="f8")
+        distances = np.linalg.norm(ends - median_of(ends), axis=1, keepdims=True)
+        splat_size = math.exp(median_of(self.high[SCALE][rows].max(1, keepdims=True))[0])
+        return splat_size, float(median_of(distances)[0]) + splat_size
 
 
 def _jump(earlier: Frame, later: Frame, attribute: Attribute) -> float:

@@ -96,3 +96,10 @@ def test_frames_that_the_index_omits_get_a_warning(tmp_path):
 def test_a_slice_of_a_sequence():
     frames = clip(6)
     assert (list(frames[1::2]), frames[1::2].fps) == ([frames[1], frames[3], frames[5]], 15)
+
+
+def test_a_frame_of_another_size_is_detected_by_itself(tmp_path):
+    cloud = random_cloud(20, 0)
+    for name, format in (("0.ply", "ply"), ("1.ply", "compressed-ply"), ("2.ply", "ply")):
+        convertkit.write(cloud, tmp_path / name, format)
+    assert [len(frame) for frame in convertkit.read(tmp_path)] == [20] * 3

@@ -85,3 +85,10 @@ def test_a_frame_that_changes_before_it_is_read_again_is_refused(tmp_path, monke
             tmp_path / "clip.splat4d",
             splat4d_order="input",
         )
+
+
+def test_records_give_the_same_bytes_as_their_floats(tmp_path):
+    clip = random_records()
+    clip["scale"][:, 5, 0], clip["scale"][3, 6, 1] = 0, 1e38
+    frames, path = list(sequence_of(clip)), tmp_path / "clip.splat4d"
+    assert encoded(frames, path) == encoded([frame.replace() for frame in frames], path)
