@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from convertkit.model.cloud import Block
 from convertkit.runtime.kernels import INT, kernel, reads, writes
-from convertkit_plugins.sog.images import Texels
 from convertkit_plugins.sog.positions import Grid
 from convertkit_plugins.sog.rotations import Floats, rotation_of_texel
+from convertkit_plugins.sog.texels import Texels
 from convertkit_plugins.sog.textures import Textures
 
 _ROLES = ("means_l", "means_u", "scales", "quats", "sh0")
