@@ -97,7 +97,7 @@ def _make_keys(
 
 
 def _sort(keys: NDArray[np.uint64]) -> None:
-    """In place. Splitting at the median costs a fraction of a sort, and gives each thread a part."""
+    """In place. A split at the median costs a fraction of a sort, and gives two threads work."""
 
     def halves(part: NDArray[np.uint64]) -> list[NDArray[np.uint64]]:
         part.partition(middle := len(part) // 2)

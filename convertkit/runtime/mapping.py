@@ -1,10 +1,11 @@
-"""Maps files into memory without holding a file descriptor for each.
+"""Maps files into memory without holding a file descriptor for each, and reserves room for them.
 
 Before Python 3.13, `mmap.mmap` keeps a duplicate descriptor for as long as the map lives. A program
 that holds every frame of a long clip would run out of them, so on POSIX we call libc's mmap.
 """
 
 import ctypes
+import errno
 import mmap
 import os
 import sys
@@ -12,6 +13,7 @@ import weakref
 from functools import cache
 
 _FAILED = ctypes.c_void_p(-1).value
+_WORTH_RESERVING = 1 << 20
 
 
 def map_file(descriptor: int, size: int, *, writable: bool = False) -> memoryview:
@@ -35,6 +37,17 @@ def map_file(descriptor: int, size: int, *, writable: bool = False) -> memoryvie
     return view if writable else view.toreadonly()
 
 
+def reserve(descriptor: int, size: int) -> None:
+    """Set room aside for a new file, where that is quick. ext4 then writes it a third faster.
+
+    `os.posix_fallocate` will not do: where a file system cannot reserve, it writes every block.
+    """
+    if sys.platform != "linux" or size < _WORTH_RESERVING:
+        return
+    if _system().fallocate(descriptor, 0, 0, size) and ctypes.get_errno() == errno.ENOSPC:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 @cache
 def _system() -> ctypes.CDLL:
     system = ctypes.CDLL(None, use_errno=True)
@@ -43,4 +56,6 @@ def _system() -> ctypes.CDLL:
     system.mmap.restype = ctypes.c_void_p
     system.munmap.argtypes = span
     system.madvise.argtypes = [*span, number]
+    if sys.platform == "linux":
+        system.fallocate.argtypes = [number, number, ctypes.c_int64, ctypes.c_int64]
     return system

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
+from threading import Lock
 from typing import BinaryIO, Protocol
 
 from convertkit.errors import InputError
+from convertkit.runtime.mapping import reserve
 from convertkit.storage.files import create
 from convertkit.storage.names import inside_folder
 from convertkit.storage.source import Source
@@ -58,6 +61,25 @@ class Sink:
     def open(self) -> BinaryIO:
         """A new seekable file, which the caller closes."""
         return create(self.local_path())
+
+    @contextmanager
+    def open_sized(self, size: int) -> Iterator[Callable[[int, bytes | memoryview], None]]:
+        """A new file of `size` bytes, as a function `put(offset, data)` that any thread may call.
+
+        A worker can then write its block while that is in its cache. Bytes never put are zeros.
+        """
+        turn = Lock()
+
+        def put(offset: int, data: bytes | memoryview) -> None:
+            with turn:
+                file.seek(offset)
+                file.write(data)
+
+        with self.open() as file:
+            reserve(file.fileno(), size)
+            yield put
+            if file.seek(0, os.SEEK_END) < size:
+                file.truncate(size)
 
     def write(self, data: bytes | bytearray | memoryview) -> None:
         """Make `data` the whole file."""

@@ -8,7 +8,7 @@ from convertkit.model.cloud.data import GaussianCloud
 from convertkit.model.cloud.deferred import Block, decoded_on_demand, fill_block
 from convertkit.model.cloud.merge import merge_clouds
 from convertkit.model.cloud.transform import FAR_FROM_ORIGIN, transform_cloud
-from convertkit.model.cloud.validity import INVALID, without_invalid
+from convertkit.model.cloud.validity import INVALID, checked_during, without_invalid
 from convertkit.model.cloud.warping import warped
 from convertkit.model.stations import Stations, Training
 
@@ -26,6 +26,7 @@ __all__ = [
     "Parameters",
     "Stations",
     "Training",
+    "checked_during",
     "decoded_on_demand",
     "fill_block",
     "merge_clouds",

@@ -29,6 +29,7 @@ _ROW_SHAPES = {
     "opacity_logits": (),
     "sh_dc": (3,),
 }
+_CHECKED = (*_ROW_SHAPES, "sh_rest")
 # Some files store σ and α rather than their logarithms. Those arrays are kept beside the trained
 # fields, so that such a file can be written again bit for bit.
 _LINEAR_TWINS = {"linear_scales": "log_scales", "linear_alphas": "opacity_logits"}
@@ -75,6 +76,9 @@ class GaussianCloud(Model):
     """float32 (N, 3): σ as a file stored it, which a float32 logarithm would not give back."""
     linear_alphas: Floats | None = field(default=None, init=False)
     """float32 (N,): α as a file stored it; the only way to hold an α above 1."""
+
+    _all_valid = False
+    """Whether it is known that `valid` would find nothing, which spares it a pass."""
 
     def __post_init__(self) -> None:
         count = len(self.positions)
@@ -161,7 +165,13 @@ class GaussianCloud(Model):
         for name, values in linear.items():
             if values is not None:
                 cloud._store(name, values, getattr(cloud, _LINEAR_TWINS[name]).shape)
-        return cloud
+        return cloud if changes.keys() & _CHECKED else cloud._as_valid_as(self)
+
+    def _as_valid_as(self, source: GaussianCloud) -> GaussianCloud:
+        """For a cloud that was just made of some of the values of `source`."""
+        if source._all_valid:
+            vars(self)["_all_valid"] = True
+        return self
 
     def map_space(self, change: Callable[[Space], Space]) -> GaussianCloud:
         return self.replace(space=change(self.space))
@@ -183,11 +193,11 @@ class GaussianCloud(Model):
         return self._map_arrays(lambda array: take_rows(array, indices))
 
     def _map_arrays(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> GaussianCloud:
-        arrays = {name: getattr(self, name) for name in [*_ROW_SHAPES, "sh_rest", *_LINEAR_TWINS]}
+        arrays = {name: getattr(self, name) for name in [*_CHECKED, *_LINEAR_TWINS]}
         return self.replace(
             **{name: change(array) for name, array in arrays.items() if array is not None},
             extras={name: change(column) for name, column in self.extras.items()},
-        )
+        )._as_valid_as(self)
 
     def __repr__(self) -> str:
         return f"<GaussianCloud of {len(self):,} splats, SH degree {self.sh_degree}>"
@@ -206,7 +216,8 @@ class GaussianCloud(Model):
 
     def limited_to_sh_degree(self, degree: int) -> GaussianCloud:
         """Without the bands above `degree`."""
-        return self.replace(sh_rest=self.sh_rest[:, :, : harmonics.REST_COUNTS[degree]])
+        rest = self.sh_rest[:, :, : harmonics.REST_COUNTS[degree]]
+        return self.replace(sh_rest=rest)._as_valid_as(self)
 
     @property
     def scales(self) -> Floats:
@@ -244,13 +255,15 @@ class GaussianCloud(Model):
 
         Two infinities are valid: an opacity logit, and the log scale −∞ of a flat axis.
         """
+        if self._all_valid:
+            return np.ones(len(self), np.bool_)
         valid = allocate(len(self), np.bool_)
 
         def check(rows: slice) -> None:
-            arrays = (getattr(self, name)[rows] for name in [*_ROW_SHAPES, "sh_rest"])
+            arrays = (getattr(self, name)[rows] for name in _CHECKED)
             mark_valid(*arrays, valid[rows])  # type: ignore[call-arg]
 
-        map_blocks(check, len(self), size=NARROW_ROWS)
+        map_blocks(check, len(self), size=NARROW_ROWS // 4)
         return valid
 
 
@@ -284,5 +297,6 @@ def _frozen(name: str, values: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any
 
 
 def _unpickle(fields: dict[str, Any]) -> GaussianCloud:
+    fields.pop("_all_valid", None)
     linear = {name: fields.pop(name, None) for name in _LINEAR_TWINS}
     return GaussianCloud(**fields).replace(**linear)

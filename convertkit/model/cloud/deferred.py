@@ -89,7 +89,6 @@ def _from_whole(name: str) -> Any:
 class _DeferredCloud(GaussianCloud):
     _outline: GaussianCloud
     _decode: Decoder
-    _all_valid: bool
     _strided: bool
     _lock: Lock
     _whole: GaussianCloud | None = None
@@ -113,7 +112,8 @@ class _DeferredCloud(GaussianCloud):
 
                 map_blocks(decode, len(self), "decoding")
                 # Dropping the decoder frees the encoded data that it holds.
-                vars(self).update(_whole=self._outline.replace(**arrays), _decode=None)
+                whole = self._outline.replace(**arrays)._as_valid_as(self)
+                vars(self).update(_whole=whole, _decode=None)
         assert self._whole is not None
         return self._whole
 
@@ -134,7 +134,10 @@ class _DeferredCloud(GaussianCloud):
         decode(slice(span.start, span.stop), Block(**arrays))
         extras = {name: column[span.start : span.stop] for name, column in self.extras.items()}
         fields: dict[str, Any] = {**arrays, **self._metadata(), "extras": extras}
-        return GaussianCloud(**fields)
+        return GaussianCloud(**fields)._as_valid_as(self)
+
+    def valid(self) -> NDArray[np.bool_]:
+        return super().valid() if self._all_valid else self.whole().valid()
 
     def replace(self, **changes: Any) -> GaussianCloud:
         if "space" in changes:
@@ -145,9 +148,6 @@ class _DeferredCloud(GaussianCloud):
 
     def limited_to_sh_degree(self, degree: int) -> GaussianCloud:
         return self._deferred_copy(degree, {}) if degree < self.sh_degree else self
-
-    def valid(self) -> NDArray[np.bool_]:
-        return np.ones(len(self), np.bool_) if self._all_valid else self.whole().valid()
 
     def to_torch(self, device: Any = None) -> dict[str, Any]:
         return self.whole().to_torch(device)

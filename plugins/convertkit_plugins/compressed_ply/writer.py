@@ -1,9 +1,8 @@
 """Writes compressed PLY, filling its three tables side by side."""
 
-from typing import Any
+from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
 
 from convertkit import GaussianCloud
 from convertkit.codecs.ply import header_bytes
@@ -19,6 +18,7 @@ from convertkit.runtime import (
 from convertkit_plugins.compressed_ply.chunking import Bulk, is_chunked, spatial_order
 from convertkit_plugins.compressed_ply.encode import encode_chunks
 from convertkit_plugins.compressed_ply.layout import (
+    CHUNK,
     chunk_count,
     standard_elements,
     whole_chunks,
@@ -49,7 +49,7 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
     if rest[0].flags.c_contiguous:  # One long row is copied faster than three short ones.
         rest = rest.reshape(len(rest), 1, width)
 
-    def encode(part: slice) -> list[NDArray[Any]]:
+    def write_chunks(part: slice) -> None:
         rows = np.arange(part.start, part.stop) if order is None else order[part]
         bounds = np.empty((chunk_count(len(rows)), 3, 2, 3), np.float32)
         words = np.empty((len(rows), 4), np.uint32)
@@ -59,13 +59,13 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
         report.add("clamped", "scales", "log scales outside ±20", scales)
         report.add("changed", "positions", _DISPLACED, displaced)
         report.add("clamped", "sh", "SH coefficients outside ±4", harmonics)
-        return [bounds, words, sh]
+        first_rows = part.start // CHUNK, part.start, part.start
+        for table, data in enumerate([bounds, words, sh][: len(elements)]):
+            put(starts[table] + first_rows[table] * row_bytes[table], data.data)
 
-    sizes = [element.count * element.dtype().itemsize for element in elements]
-    offsets = [len(header) + sum(sizes[:index]) for index in range(len(elements))]
-    with sink.open() as file:
-        file.write(header)
-        for parts in thread_map(encode, whole_chunks(len(cloud)), "writing compressed PLY"):
-            for table, offset in enumerate(offsets):
-                file.seek(offset)
-                offsets[table] += file.write(parts[table].data)
+    row_bytes = [element.dtype().itemsize for element in elements]
+    sizes = (element.count * size for element, size in zip(elements, row_bytes, strict=True))
+    starts = list(accumulate(sizes, initial=len(header)))
+    with sink.open_sized(starts[-1]) as put:
+        put(0, header)
+        list(thread_map(write_chunks, whole_chunks(len(cloud)), "writing compressed PLY"))

@@ -1,8 +1,8 @@
 """Writes the form that most readers take: floats, with the half turn baked into the data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
-from typing import Any, BinaryIO
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -12,7 +12,7 @@ from convertkit.maths import bounds
 from convertkit.model import Space
 from convertkit.model.cloud import transform_cloud
 from convertkit.plugin import Context, Sink, Source
-from convertkit.runtime import blocks, thread_map
+from convertkit.runtime import map_blocks
 from convertkit_plugins.gltf import glb, names
 from convertkit_plugins.gltf.description import Description, row_bytes
 from convertkit_plugins.gltf.document import Document
@@ -62,18 +62,17 @@ def write(scene: GaussianCloud, sink: Sink, context: Context) -> None:
         _write_tileset(scene, description, why_tiled, sink.basename, index, context)
     else:
         _report_what_needs_tiles(scene.space, description, context)
-    with data.open() as file:
-        if is_glb:
-            file.write(glb.front(description.json(None), description.data_size))
-        else:
-            sink.write(description.json(data.basename))
+    front = glb.front(description.json(None), description.data_size) if is_glb else b""
+    if not is_glb:
+        sink.write(description.json(data.basename))
+    size = len(front) + description.data_size + glb.padding(description.data_size)
+    with data.open_sized(size) as put:
+        put(0, front)
         if spz is None:
-            _write_attributes(
-                cloud, file, description, Encoder(turn, cloud.sh_degree, context.report)
-            )
+            encoder = Encoder(turn, cloud.sh_degree, context.report)
+            _write_attributes(cloud, put, len(front), description, encoder)
         else:
-            file.write(spz)
-            file.write(bytes(glb.padding(len(spz))))
+            put(len(front), spz)
 
 
 def _recorded(space: Space, context: Context) -> dict[str, Any]:
@@ -132,16 +131,20 @@ def _report_what_needs_tiles(space: Space, description: Description, context: Co
 
 
 def _write_attributes(
-    cloud: GaussianCloud, file: BinaryIO, description: Description, encode: Encoder
+    cloud: GaussianCloud,
+    put: Callable[[int, memoryview], None],
+    start: int,
+    description: Description,
+    encode: Encoder,
 ) -> None:
     """Makes one pass over the cloud, writing each block's rows into every attribute's array."""
-    start, offsets, sizes = file.tell(), description.offsets, row_bytes(cloud.sh_degree)
-    parts = blocks(len(cloud))
-    encoded = thread_map(lambda rows: encode(cloud[rows]), parts, "writing glTF")
-    for attributes, rows in zip(encoded, parts, strict=True):
-        for name, values in attributes.items():
-            file.seek(start + offsets[name] + rows.start * sizes[name])
-            file.write(values.data)
+    offsets, sizes = description.offsets, row_bytes(cloud.sh_degree)
+
+    def write_rows(rows: slice) -> None:
+        for name, values in encode(cloud[rows]).items():
+            put(start + offsets[name] + rows.start * sizes[name], values.data)
+
+    map_blocks(write_rows, len(cloud), "writing glTF")
 
 
 def _refuse_if_over_4_gib(cloud: GaussianCloud, spz: memoryview | None) -> None:

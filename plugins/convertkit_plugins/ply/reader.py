@@ -12,8 +12,8 @@ from convertkit.codecs.ply_comments import parse_comments
 from convertkit.maths import alpha_to_logit
 from convertkit.maths.harmonics import C0
 from convertkit.model import temporal
-from convertkit.model.cloud import FAR_FROM_ORIGIN
-from convertkit.plugin import Context, Source
+from convertkit.model.cloud import FAR_FROM_ORIGIN, checked_during
+from convertkit.plugin import Capabilities, Context, Source
 from convertkit.runtime import map_blocks, packed
 from convertkit_plugins.ply import trainers
 from convertkit_plugins.ply.columns import NORMAL, Columns, find_columns
@@ -86,11 +86,11 @@ def as_stored(source: Source, context: Context) -> GaussianCloud:
         opacity_logits=_logits(rows, columns),
         sh_dc=_dc(rows, columns),
         sh_rest=floats(rows, columns.rest).reshape(len(rows), 3, len(columns.rest) // 3),
-        extras=_extras(rows, columns),
         render_mode="2dgs" if len(columns.scale) == 2 else comments.render_mode,
         space=comments.space.replace(origin=tuple(shift + comments.space.origin)),
         comments=comments.others,
     )
+    cloud = _with_extras(cloud, rows, columns, context)
     if columns.opacity_is_linear:
         return cloud.replace(linear_alphas=floats(rows, [columns.opacity])[:, 0])
     return cloud
@@ -148,17 +148,29 @@ def _dc(rows: NDArray[Any], columns: Columns) -> NDArray[np.float32]:
     return floats(rows, columns.color, lambda rgb: (rgb / full_scale - 0.5) / C0)
 
 
-def _extras(rows: NDArray[Any], columns: Columns) -> dict[str, NDArray[Any]]:
+def _with_extras(
+    cloud: GaussianCloud, rows: NDArray[Any], columns: Columns, context: Context
+) -> GaussianCloud:
     names = {usual: own for own, usual in trainers.usual_spellings(columns.extras).items()}
     if columns.normal:
         normals = floats(rows, columns.normal)
+
+        def has_normals(block: slice) -> bool:
+            return bool(np.count_nonzero(packed(normals[block]).view("u4")))
+
+        outputs = [each for each in context.output_holds if isinstance(each, Capabilities)]
+        if all(each.invalid_splats for each in outputs):
+            found = map_blocks(has_normals, len(rows))
+        else:
+            cloud, found = checked_during(has_normals, cloud)
         # Trainers write normals that are all zero. Any other value is real data, and is kept.
-        if any(map_blocks(lambda block: packed(normals[block]).view("u4").any(), len(rows))):
+        if any(found):
             names = dict(zip(NORMAL, columns.normal, strict=True)) | names
-    return {
+    extras = {
         name: rows[own].astype(rows.dtype[own].newbyteorder("="), copy=False)
         for name, own in names.items()
     }
+    return cloud.replace(extras=extras)
 
 
 def _report_unread(source: Source, header: Header, columns: Columns, report: Report) -> None:

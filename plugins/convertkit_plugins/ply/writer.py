@@ -1,7 +1,7 @@
 """Writes the original 3DGS layout, which the strictest importers take."""
 
 import re
-from threading import Lock, local
+from threading import local
 from typing import Any
 
 import numpy as np
@@ -68,15 +68,12 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
             table[opacity] = cloud.linear_alphas[rows]
         for name, values in extras.items():
             table[name] = values[rows]
-        with turn:
-            file.seek(len(header) + rows.start * dtype.itemsize)
-            file.write(table.view(np.uint8).data)
+        put(len(header) + rows.start * dtype.itemsize, table.view(np.uint8).data)
 
     header = header_bytes([vertex], comments_for(cloud) + [NOT_ACTIVATED] * looks_activated(cloud))
-    # Each thread fills one table again and again, and writes it while it is still in its cache.
-    own, turn = local(), Lock()
-    with sink.open() as file:
-        file.write(header)
+    own = local()  # Each thread fills one table again and again.
+    with sink.open_sized(len(header) + len(cloud) * dtype.itemsize) as put:
+        put(0, header)
         map_blocks(write_rows, len(cloud), "writing PLY", _ROWS_A_WRITE)
 
 

@@ -1,7 +1,5 @@
 """Writes `.splat`, rounding to the nearest byte so that a second conversion changes nothing."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +7,7 @@ from convertkit import GaussianCloud
 from convertkit.codecs.byte_grids import alpha_bytes, color_bytes, quaternion_bytes
 from convertkit.codecs.splat_records import RECORD
 from convertkit.plugin import Context, Sink
-from convertkit.runtime import allocate, blocks, copy_rows, map_blocks, packed, thread_map
+from convertkit.runtime import allocate, copy_rows, map_blocks, packed
 
 _LARGEST = np.finfo(np.float32).max
 
@@ -20,7 +18,7 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
         order = _importance_order(cloud)
         context.reordered(order, "large and opaque splats first, as asked")
 
-    def records(rows: slice) -> NDArray[Any]:
+    def write_rows(rows: slice) -> None:
         block = cloud[rows if order is None else order[rows]]
         result = np.empty(len(block), RECORD)
         copy_rows(result["position"], block.positions)
@@ -34,11 +32,10 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
         copy_rows(result["rgba"][:, :3], colors)
         result["rgba"][:, 3] = alpha_bytes(block.opacity_logits)
         copy_rows(result["rotation"], quaternion_bytes(block.rotations))
-        return result
+        put(rows.start * RECORD.itemsize, result.data)
 
-    with sink.open() as file:
-        for result in thread_map(records, blocks(len(cloud)), "writing .splat"):
-            file.write(result.data)
+    with sink.open_sized(len(cloud) * RECORD.itemsize) as put:
+        map_blocks(write_rows, len(cloud), "writing .splat")
 
 
 def _importance_order(cloud: GaussianCloud) -> NDArray[np.intp]:
