@@ -1,12 +1,12 @@
 """Splits each attribute into static and dynamic splats, and makes the static section."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from convertkit.runtime import allocate, blocks, map_blocks, take_rows, thread_map
+from convertkit.runtime import NARROW_ROWS, allocate, blocks, map_blocks, take_rows, thread_map
+from convertkit.runtime.kernels import BOOL, FLOAT, INT, kernel, reads, writes
 from convertkit_plugins.splat4d.compression import Compressor, planes_of
 from convertkit_plugins.splat4d.layout import (
     ATTRIBUTES,
@@ -16,6 +16,8 @@ from convertkit_plugins.splat4d.layout import (
     STATIC,
     Attribute,
     Bins,
+    Bytes,
+    Flags,
     Floats,
     Rows,
 )
@@ -35,8 +37,8 @@ class Split(NamedTuple):
     step: float
     """The grid's step, which is 1 for attributes that are stored as whole levels."""
     bins: Bins
-    """int32 (N, C)."""
-    static: NDArray[np.bool_]
+    """int32 (N, C). For levels, these are the bytes."""
+    static: Flags
     """(N,)."""
 
 
@@ -45,45 +47,69 @@ def split(attribute: Attribute, survey: Survey, tolerance: Tolerance, gop: int) 
     step = 1 if attribute.levels else _base_step(low, high, tolerance, len(survey.counts), gop)
     bins, static = allocate(low.shape, np.int32), allocate(len(low), np.bool_)
 
-    def choose_levels(rows: slice) -> None:
-        bound, coarse = int(tolerance.slack), tolerance.steps[1]
-        least, most = (
-            attribute.values_of(high[rows]) - bound,
-            attribute.values_of(low[rows]) + bound,
-        )
-        if attribute is OPACITY:
-            most[low[rows] == 0] = 0  # What is invisible stays so.
-        static[rows] = still = _nowhere_empty(least, most)
+    def choose(rows: slice) -> None:
+        arguments = low[rows], high[rows], first[rows], bins[rows], static[rows]
+        if not attribute.levels:
+            _choose_reals(*arguments, tolerance.slack, step)
+            return
+        coarse = int(tolerance.steps[1])
+        preview = max(coarse, _PREVIEW_ROTATION_STEP) if attribute is ROTATION else coarse
+        levels = np.arange(256) + attribute.bias
         # Levels are stored as they are, so the fewer that occur, the shorter their codes.
-        base = np.minimum(np.maximum(np.rint((least + most) / (2 * coarse)) * coarse, least), most)
-        if attribute is ROTATION:
-            coarse = max(coarse, _PREVIEW_ROTATION_STEP)
-        preview = np.rint(attribute.values_of(first[rows]) / coarse) * coarse
-        bins[rows] = np.clip(_either(still, base, preview), attribute.bias, attribute.bias + 255)
+        middles = np.rint((np.arange(511) / 2 + attribute.bias) / coarse) * coarse
+        previews = np.clip(np.rint(levels / preview) * preview, *attribute.levels)
+        tables = (each.astype(np.int32) - attribute.bias for each in (middles, previews))
+        _choose_levels(*arguments, int(tolerance.slack), *tables, attribute is OPACITY)
 
-    def choose_reals(rows: slice) -> None:
-        least, most = _window(low[rows], high[rows], tolerance.slack, step)
-        static[rows] = still = _nowhere_empty(least, most)
-        preview = np.divide(first[rows], step, dtype=np.float64)
-        bins[rows] = np.rint(_either(still, (least + most) / 2, preview))
-
-    map_blocks(choose_levels if attribute.levels else choose_reals, len(low))
+    map_blocks(choose, len(low), size=NARROW_ROWS)
     return Split(step, bins, static)
 
 
-def _window(low: Floats, high: Floats, slack: float, step: float) -> tuple[Any, Any]:
-    """The least and greatest bin that is within the slack of all values from `low` to `high`."""
-    least = np.ceil(np.subtract(high, slack, dtype=np.float64) / step)
-    return least, np.floor(np.add(low, slack, dtype=np.float64) / step)
+@kernel(*[reads("f4", 2)] * 3, writes("i4", 2), writes("?", 1), FLOAT, FLOAT)
+def _choose_reals(
+    low: Floats, high: Floats, first: Floats, bins: Bins, static: Flags, slack: float, step: float
+) -> None:
+    """A static splat's base is the middle of its window; any other's is its first value."""
+    for row in range(len(static)):
+        still = True
+        for part in range(3):
+            # These bins, and those between, are within the slack of all the splat's values.
+            least = np.ceil((high[row, part] - slack) / step)
+            most = np.floor((low[row, part] + slack) / step)
+            bins[row, part] = np.rint((least + most) / 2)
+            still &= least <= most
+        static[row] = still
+        if not still:
+            for part in range(3):
+                bins[row, part] = np.rint(first[row, part] / step)
 
 
-def _either(chosen: NDArray[np.bool_], rows: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
-    """`np.where` by row. Broadcasting along so short a row would take several times as long."""
-    return np.where(chosen.repeat(rows.shape[1]).reshape(rows.shape), rows, others)
-
-
-def _nowhere_empty(least: NDArray[Any], most: NDArray[Any]) -> NDArray[np.bool_]:
-    return np.asarray(np.logical_and.reduce(np.ascontiguousarray((least <= most).T)))
+@kernel(*[reads("u1", 2)] * 3, writes("i4", 2), writes("?", 1), INT, *[reads("i4", 1)] * 2, BOOL)
+def _choose_levels(
+    low: Bytes,
+    high: Bytes,
+    first: Bytes,
+    bins: Bins,
+    static: Flags,
+    bound: int,
+    middles: Bins,
+    previews: Bins,
+    exact_zero: bool,
+) -> None:
+    """As `_choose_reals`, in bytes. `middles` rounds the sum of a range's ends, and `previews` a
+    first byte. With `exact_zero`, what is ever invisible has no base but 0.
+    """
+    for row in range(len(static)):
+        still = True
+        for part in range(bins.shape[1]):
+            lowest, highest = np.int64(low[row, part]), np.int64(high[row, part])
+            least, most = highest - bound, 0 if exact_zero and not lowest else lowest + bound
+            bins[row, part] = min(max(middles[lowest + highest], least, 0), most, 255)
+            still &= least <= most
+        static[row] = still
+        if not still:
+            for part in range(bins.shape[1]):
+                bins[row, part] = previews[first[row, part]]
 
 
 def _base_step(low: Floats, high: Floats, tolerance: Tolerance, frames: int, gop: int) -> float:
@@ -92,12 +118,12 @@ def _base_step(low: Floats, high: Floats, tolerance: Tolerance, frames: int, gop
     Halving the step costs each splat one more bit, but lets more of the splats that only tremble
     be static, since a grid point is then more often within the bound of all their values.
     """
-    rows = slice(None, None, len(low) // _TRIAL_SPLATS + 1)
+    low, high = (each[:: len(each) // _TRIAL_SPLATS + 1].copy() for each in (low, high))
+    bins, static = np.empty(low.shape, np.int32), np.empty(len(low), np.bool_)
     track_bits = _KEY_BITS * math.ceil(frames / gop) + _DELTA_BITS * frames
 
     def bits(points: int) -> float:
-        window = _window(low[rows], high[rows], tolerance.slack, tolerance.steps[points])
-        static = _nowhere_empty(*window)
+        _choose_reals(low, high, low, bins, static, tolerance.slack, tolerance.steps[points])
         return len(static) * math.log2(points) + int((~static).sum()) * track_bits
 
     return tolerance.steps[min(tolerance.steps, key=bits)]
@@ -112,9 +138,7 @@ def static_section(
 
     def base(attribute: Attribute) -> Stream:
         bins = take_rows(splits[attribute].bins, order)
-        if attribute.levels:
-            bins -= attribute.levels[0]
-        else:
+        if not attribute.levels:
             for rows in reversed(blocks(len(bins))):  # backwards, since it works in place
                 before = bins[rows.start - 1 : rows.start] if rows.start else np.int32(0)
                 bins.view(np.uint32)[rows] = zigzag(np.diff(bins[rows], axis=0, prepend=before))

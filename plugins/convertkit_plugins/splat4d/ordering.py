@@ -17,17 +17,23 @@ def group_masks(static: dict[Attribute, NDArray[np.bool_]]) -> NDArray[np.uint8]
     return np.asarray(np.bitwise_or.reduce(bits))
 
 
-def compact_order(masks: NDArray[np.uint8], positions: Floats) -> NDArray[np.intp]:
-    """By group, with the wholly static splats first, and then along a Hilbert curve."""
+def curve_keys(positions: Floats) -> NDArray[np.uint64]:
+    """Each splat's place on a Hilbert curve."""
     low, high = bounds(positions)
     density = _TOP_CODE / (float((high - low).max()) or 1)
-    keys = allocate(len(masks), np.uint64)
+    keys = allocate(len(positions), np.uint64)
 
     def make_keys(rows: slice) -> None:
         codes = ((positions[rows] - low) * density).T.astype(np.uint16, order="C")
-        keys[rows] = hilbert_keys(codes) | masks[rows].astype(np.uint64) << 56
+        keys[rows] = hilbert_keys(codes)
 
-    map_blocks(make_keys, len(masks))
+    map_blocks(make_keys, len(positions))
+    return keys
+
+
+def compact_order(masks: NDArray[np.uint8], keys: NDArray[np.uint64]) -> Rows:
+    """By group, with the wholly static splats first, and then by `keys`, which are used up."""
+    keys |= masks.astype(np.uint64) << 56
     # A stable sort takes several times as long as this one and the ties together.
     order = np.argsort(keys)
     keys = keys[order]

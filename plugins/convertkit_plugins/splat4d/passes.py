@@ -5,7 +5,7 @@ frames read again.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -62,13 +62,15 @@ class Passes:
         """The samples of these input rows."""
         if not self._journal.is_complete:
             return self._read_again(dynamic, gops)
-        first = self._survey.first
-        players = {
-            each: _Player(self._journal, each, first[each], dynamic[each]) for each in dynamic
-        }
+
+        @cache
+        def player(attribute: Attribute) -> _Player:
+            return _Player(
+                self._journal, attribute, self._survey.first[attribute], dynamic[attribute]
+            )
 
         def play(frames: range, attribute: Attribute) -> NDArray[Any]:
-            return players[attribute].play(frames)
+            return player(attribute).play(frames)
 
         return (partial(play, frames) for frames in gops)
 

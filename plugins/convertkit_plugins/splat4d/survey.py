@@ -11,7 +11,7 @@ from convertkit.maths import bounds, median_of
 from convertkit.runtime import NARROW_ROWS, map_blocks
 from convertkit_plugins.splat4d.layout import OPACITY, POSITION, SCALE, Attribute
 from convertkit_plugins.splat4d.sample_kernels import widen_levels, widen_reals
-from convertkit_plugins.splat4d.samples import Frame, extended
+from convertkit_plugins.splat4d.samples import Frame, Samples, extended
 
 _PROBED_SPLATS = 256
 _MEASURED_SPLATS = 16_384
@@ -23,8 +23,9 @@ class Survey:
 
     def __init__(self) -> None:
         self.count = 0
-        self.low, self.high = extended({}, 0), extended({}, 0)
-        self.first = extended({}, 0)
+        self.low: Samples = {}
+        self.high: Samples = {}
+        self.first: Samples = {}
         """Each splat as it first appears, but with its opacity in the first frame."""
         self.seen = np.zeros(0, np.bool_)
         """Which splats have been valid in any frame."""
@@ -43,12 +44,16 @@ class Survey:
 
     def add(self, frame: Frame, changed: Collection[Attribute]) -> None:
         """Take the next frame, which has a row for every splat so far."""
-        if (count := len(frame.samples[POSITION])) > self.count:
+        count = len(frame.samples[POSITION])
+        if not self.counts:
+            self.low, self.high, self.first = (extended(frame.samples, count) for _ in range(3))
+            self.seen = np.ones(count, np.bool_) if frame.present is None else frame.present.copy()
+        elif count > self.count:
             self.low, self.high, self.first = (
                 extended(each, count) for each in (self.low, self.high, self.first)
             )
             self.seen = np.append(self.seen, np.zeros(count - self.count, np.bool_))
-            self.count = count
+        self.count = count
         if not self.seen.all():
             self._see(frame)
 
@@ -67,9 +72,9 @@ class Survey:
     def _see(self, frame: Frame) -> None:
         """Start the ranges of the splats that appear for the first time."""
         new = ~self.seen if frame.present is None else frame.present & ~self.seen
-        rows = slice(None) if new.all() else np.flatnonzero(new)
+        rows = np.flatnonzero(new)
         for attribute, values in frame.samples.items():
-            if attribute is not OPACITY or not self.counts:  # Until now, they were invisible.
+            if attribute is not OPACITY:  # Until now, they were invisible.
                 for samples in (self.low, self.high, self.first):
                     samples[attribute][rows] = values[rows]
         self.seen |= new

@@ -79,18 +79,17 @@ class Encoder:
             each: Tolerance.of(each, bound, survey.low[each], survey.high[each])
             for each, bound in self.promise.bounds.items()
         }
-        found = thread_map(
-            lambda each: bases.split(each, survey, tolerances[each], gop), ATTRIBUTES
+        is_sorted = options["order"] == "compact"
+        keys, *found = _together(
+            lambda: ordering.curve_keys(survey.first[POSITION]) if is_sorted else None,
+            *(partial(bases.split, each, survey, tolerances[each], gop) for each in ATTRIBUTES),
         )
         self._splits = splits = dict(zip(ATTRIBUTES, found, strict=True))
         self._steps = {each.step_key: tolerances[each].steps[1] for each in ATTRIBUTES} | {
             f"base_{each.step_key}": splits[each].step for each in ATTRIBUTES if not each.levels
         }
         masks = ordering.group_masks({each: split.static for each, split in splits.items()})
-        if options["order"] == "input":
-            self.order = np.arange(survey.count)
-        else:
-            self.order = ordering.compact_order(masks, survey.first[POSITION])
+        self.order = ordering.compact_order(masks, keys) if is_sorted else np.arange(survey.count)
         masks = masks[self.order]
         self._groups = ordering.groups(masks)
         dynamic = ordering.dynamic_rows(masks)
@@ -125,11 +124,8 @@ class Encoder:
             for frames, samples in zip(
                 self._gops, self._passes.second(rows, self._gops), strict=True
             ):
-                jobs: list[Callable[[], Any]] = [
-                    finish,
-                    *(partial(track.encode, samples) for track in tracks),
-                ]
-                section, *parts = thread_map(lambda job: job(), jobs)
+                encodings = (partial(track.encode, samples) for track in tracks)
+                section, *parts = _together(finish, *encodings)
                 yield section
                 self._steps |= {track.attribute.step_key: track.step for track in tracks}
                 finish = partial(self._chunk, parts, frames)
@@ -206,6 +202,10 @@ class Encoder:
                 for span, f in zip(chunks, self._gops, strict=True)
             ],
         }
+
+
+def _together(*jobs: Callable[[], Any]) -> list[Any]:
+    return list(thread_map(lambda job: job(), jobs))
 
 
 def _header_bytes(document: dict[str, Any], size: int = 0) -> bytes:
