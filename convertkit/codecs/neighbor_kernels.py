@@ -39,12 +39,9 @@ _AHEAD = 12
 _VALUES, _TABLE, _ROWS = reads("f4", 3, strided=True), reads("f4", 2), reads("i8", 1)
 
 
-@subroutine
+@inline
 def scratch(rows: int, width: int) -> Floats:
-    """An unfilled table that starts on a cache line, as a load across two lines costs double."""
-    spare = np.empty(rows * width + WIDTH, np.float32)
-    start = -np.int64(spare.ctypes.data // 4) % WIDTH
-    return spare[start : start + rows * width].reshape(rows, width)
+    return np.empty((rows, width), np.float32)
 
 
 @inline

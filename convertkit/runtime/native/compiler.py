@@ -29,18 +29,22 @@ _RUN_TIME = ("NRT_", "Py", "_Py", "_Z")
 # numba's run-time library (NRT) allocates a kernel's arrays and counts the references to them.
 # These functions replace it with malloc and free. They keep the layout that numba's code expects:
 # a block starts with its reference count, and has the address of its data at byte 24.
+# The data start on a cache line, since a load of lanes that spans two lines costs double.
 _ALLOCATOR = """
 declare ptr @malloc(i64)
 declare void @free(ptr)
 define ptr @NRT_MemInfo_alloc_aligned(i64 %size, i32 %alignment) {
-  %total = add i64 %size, 48
+  %total = add i64 %size, 128
   %block = call ptr @malloc(i64 %total)
   %failed = icmp eq ptr %block, null
   br i1 %failed, label %done, label %fill
 fill:
   store i64 1, ptr %block
   %slot = getelementptr i8, ptr %block, i64 24
-  %data = getelementptr i8, ptr %block, i64 48
+  %address = ptrtoint ptr %block to i64
+  %past_line = and i64 %address, 63
+  %skip = sub i64 128, %past_line
+  %data = getelementptr i8, ptr %block, i64 %skip
   store ptr %data, ptr %slot
   br label %done
 done:

@@ -66,16 +66,17 @@ def sample_bits(pairs: Words, from_left: int, to_red: int, to_blue: int, red_to_
 def _residuals(texels: Words, first: int, height: int, model: Integers) -> Words:
     """Those of up to `height` rows from the `first` on."""
     kept, to_red, to_blue, red_to_blue = np.uint32(-model[0]), model[1], model[2], model[3]
-    residuals = np.empty((min(height, len(texels) - first), texels.shape[1]), np.uint32)
-    for y in range(first, first + len(residuals)):
-        row, out = texels[y], residuals[y - first]
+    end, width = min(first + height, len(texels)), texels.shape[1]
+    residuals = np.empty((end - first) * width, np.uint32)
+    for y in range(first, end):
+        row, out = texels[y], residuals[(y - first) * width :]
         # A row's first texel is predicted from the one above, and the image's from opaque black.
         above = texels[y - 1, 0] if y else np.uint32(0xFF00_0000)
         out[0] = _residual(row[0], above & kept, to_red, to_blue, red_to_blue)
         later, rest = row[1:], out[1:]
         for x in range(len(later)):
             rest[x] = _residual(later[x], row[x] & kept, to_red, to_blue, red_to_blue)
-    return residuals.reshape(residuals.size)
+    return residuals
 
 
 @subroutine
