@@ -58,8 +58,8 @@ def split(attribute: Attribute, survey: Survey, tolerance: Tolerance, gop: int) 
         # Levels are stored as they are, so the fewer that occur, the shorter their codes.
         middles = np.rint((np.arange(511) / 2 + attribute.bias) / coarse) * coarse
         previews = np.clip(np.rint(levels / preview) * preview, *attribute.levels)
-        tables = (each.astype(np.int32) - attribute.bias for each in (middles, previews))
-        _choose_levels(*arguments, int(tolerance.slack), *tables, attribute is OPACITY)
+        middles, previews = (each.astype(np.int32) - attribute.bias for each in (middles, previews))
+        _choose_levels(*arguments, int(tolerance.slack), middles, previews, attribute is OPACITY)
 
     map_blocks(choose, len(low), size=NARROW_ROWS)
     return Split(step, bins, static)
