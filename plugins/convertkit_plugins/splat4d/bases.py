@@ -77,7 +77,7 @@ def _choose_reals(
             least = np.ceil((high[row, part] - slack) / step)
             most = np.floor((low[row, part] + slack) / step)
             bins[row, part] = np.rint((least + most) / 2)
-            still &= least <= most
+            still &= bool(least <= most)
         static[row] = still
         if not still:
             for part in range(3):
@@ -105,7 +105,7 @@ def _choose_levels(
             lowest, highest = np.int64(low[row, part]), np.int64(high[row, part])
             least, most = highest - bound, 0 if exact_zero and not lowest else lowest + bound
             bins[row, part] = min(max(middles[lowest + highest], least, 0), most, 255)
-            still &= least <= most
+            still &= bool(least <= most)
         static[row] = still
         if not still:
             for part in range(bins.shape[1]):

@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 from threading import Lock
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +21,8 @@ from numpy.typing import NDArray
 from convertkit.runtime import NARROW_ROWS, blocks, thread_map
 from convertkit.runtime.kernels import kernel, reads, writes
 from convertkit.runtime.lanes import lowest_bit
-from convertkit_plugins.splat4d.layout import ATTRIBUTES, POSITION, Attribute, Bytes
+from convertkit_plugins.splat4d.layout import ATTRIBUTES, POSITION, Attribute, Bytes, Words
 from convertkit_plugins.splat4d.samples import Samples, extended
-
-Words: TypeAlias = NDArray[np.uint32]
 
 BLOCK_SPLATS = NARROW_ROWS
 MOST_BYTES = 4 << 30
@@ -67,7 +65,8 @@ class Journal:
             lengths: list[int] = []
             for each in ATTRIBUTES:
                 now, old = _bytes(samples[each][rows]), _bytes(before[each][rows])
-                lengths.append(_write_changes(now, old, out[sum(lengths) :]))
+                is_shared = samples[each] is before[each]
+                lengths.append(0 if is_shared else _write_changes(now, old, out[sum(lengths) :]))
             return out[: sum(lengths)], lengths
 
         offsets = [self._offsets[-1][-1] if self._offsets else 0]

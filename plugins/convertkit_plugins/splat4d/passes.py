@@ -11,13 +11,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit import CloudSequence, InputError, Report
+from convertkit import CloudSequence, GaussianCloud, InputError, Report
+from convertkit.codecs.splat_records import records_of
 from convertkit.model.cloud import without_invalid
 from convertkit.runtime import allocate, blocks, thread_map
 from convertkit.runtime.kernels import INT, inline, kernel, reads, writes
 from convertkit_plugins.splat4d.journal import BLOCK_SPLATS, Journal
 from convertkit_plugins.splat4d.layout import ROTATION, Attribute, Bytes, Rows
 from convertkit_plugins.splat4d.neighbors import denoised, without_gaps
+from convertkit_plugins.splat4d.records import Unpacker
 from convertkit_plugins.splat4d.samples import Frame, Samples, align_signs, sample
 from convertkit_plugins.splat4d.survey import Survey
 
@@ -32,16 +34,24 @@ class Passes:
         """With `align`, each quaternion takes the sign that is nearer to the first frame's."""
         self._sequence, self._journal, self._denoise = sequence, journal, denoise
         self._survey = Survey()
+        cloud = sequence[0]
+        records = records_of(cloud)
+        self._unpacker = None if records is None else Unpacker(records)
         self._anchors: Bytes | None = None
         if align:
-            first = sample(sequence[0], Report())
+            first = self._sample(cloud, Report())
             self._anchors = first.samples[ROTATION]
             if first.present is not None:
                 self._anchors[~first.present] = 128
 
+    def _sample(self, cloud: GaussianCloud, report: Report) -> Frame:
+        if self._unpacker and (records := records_of(cloud)) is not None:
+            return Frame(self._unpacker.samples(records, report), len(cloud), None)
+        return sample(cloud, report)
+
     def _frames(self, report: Report, before: Samples, label: str | None) -> Iterator[Frame]:
         def load(index: int) -> Frame:
-            frame = sample(self._sequence[index], report)
+            frame = self._sample(self._sequence[index], report)
             if self._anchors is not None:
                 align_signs(frame.samples[ROTATION], self._anchors)
             return frame

@@ -12,28 +12,6 @@ from convertkit_plugins.splat4d.layout import Bytes, Floats
 _LEVELS_PER_DC = 255 * C0
 
 
-@kernel(reads("u1", 1), *[writes("u1", 1)] * 5)
-def split_records(
-    records: Bytes, positions: Bytes, rotations: Bytes, colors: Bytes, alphas: Bytes, scales: Bytes
-) -> None:
-    """Copy each field of the records to an array of its own."""
-    words, turns = records.view(np.uint32), rotations.view(np.uint32)
-    places, sizes = positions.view(np.uint32), scales.view(np.uint32)
-    for splat in range(len(alphas)):
-        at, to = 8 * splat, 3 * splat
-        x, y, z = words[at], words[at + 1], words[at + 2]
-        a, b, c = words[at + 3], words[at + 4], words[at + 5]
-        rgba, turns[splat] = words[at + 6], words[at + 7]
-        places[to], places[to + 1], places[to + 2] = x, y, z
-        sizes[to], sizes[to + 1], sizes[to + 2] = a, b, c
-        colors[to], colors[to + 1], colors[to + 2], alphas[splat] = (
-            rgba,
-            rgba >> 8,
-            rgba >> 16,
-            rgba >> 24,
-        )
-
-
 @kernel(reads("f4", 2, strided=True), writes("f4", 2))
 def copy_triples(field: Floats, out: Floats) -> None:
     for row in range(len(out)):

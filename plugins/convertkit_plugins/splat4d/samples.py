@@ -13,7 +13,6 @@ from convertkit.codecs.byte_grids import (
     alpha_bytes,
     quaternion_bytes,
 )
-from convertkit.codecs.splat_records import records_of
 from convertkit.model.cloud import INVALID
 from convertkit.runtime import NARROW_ROWS, allocate, blocks, map_blocks, packed
 from convertkit_plugins.splat4d.layout import (
@@ -31,7 +30,6 @@ from convertkit_plugins.splat4d.sample_kernels import (
     color_levels,
     copy_triples,
     rotation_levels,
-    split_records,
 )
 
 Samples: TypeAlias = dict[Attribute, NDArray[Any]]
@@ -67,8 +65,6 @@ def extended(samples: Samples, count: int) -> Samples:
 
 def sample(cloud: GaussianCloud, report: Report) -> Frame:
     """The cloud's values. What the format cannot hold is reported."""
-    if (records := records_of(cloud)) is not None:
-        return Frame(_unpack(records, report), len(cloud), None)
     valid = cloud.valid()
     if not (invalid := len(cloud) - int(np.count_nonzero(valid))):
         return Frame(_convert(cloud, report), len(cloud), None)
@@ -77,19 +73,6 @@ def sample(cloud: GaussianCloud, report: Report) -> Frame:
     for attribute, values in _convert(cloud[valid], report).items():
         samples[attribute][valid] = values
     return Frame(samples, len(cloud), valid)
-
-
-def _unpack(records: NDArray[Any], report: Report) -> Samples:
-    samples = {each: allocate((len(records), each.channels), each.dtype) for each in ATTRIBUTES}
-
-    def unpack(rows: slice) -> None:
-        arrays = (records, *samples.values())
-        split_records(*(each[rows].view(np.uint8).ravel() for each in arrays))
-        np.log(scales := samples[SCALE][rows], out=scales)
-
-    with np.errstate(divide="ignore"):
-        map_blocks(unpack, len(records), size=NARROW_ROWS)
-    return samples | {SCALE: _in_range(samples[SCALE], report)}
 
 
 def _convert(cloud: GaussianCloud, report: Report) -> Samples:
@@ -122,7 +105,7 @@ def _convert(cloud: GaussianCloud, report: Report) -> Samples:
         ROTATION: rotations,
         COLOR: colors,
         OPACITY: alphas,
-        SCALE: _in_range(_packed(cloud.log_scales), report),
+        SCALE: in_range(_packed(cloud.log_scales), report),
     }
 
 
@@ -134,7 +117,7 @@ def _packed(triples: Floats) -> Floats:
     return copy
 
 
-def _in_range(log_scales: Floats, report: Report) -> Floats:
+def in_range(log_scales: Floats, report: Report) -> Floats:
     if max(-log_scales.min(initial=0), log_scales.max(initial=0)) <= _LOG_SCALE_RANGE:
         return log_scales
     beyond = (np.abs(log_scales) > _LOG_SCALE_RANGE) & (log_scales > _ZERO_IN_FLOAT32)

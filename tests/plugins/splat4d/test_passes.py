@@ -87,8 +87,12 @@ def test_a_frame_that_changes_before_it_is_read_again_is_refused(tmp_path, monke
         )
 
 
-def test_records_give_the_same_bytes_as_their_floats(tmp_path):
-    clip = random_records()
-    clip["scale"][:, 5, 0], clip["scale"][3, 6, 1] = 0, 1e38
+@pytest.mark.parametrize("flat", [False, True])
+def test_records_give_the_same_bytes_as_their_floats(flat, tmp_path):
+    clip = np.repeat(random_records(frames=1), 34, 0)
+    clip["scale"][:, 5, 0] *= not flat
+    for byte in range(32):  # Each frame differs from the first in one byte of its last record.
+        clip.view(np.uint8)[byte + 1, -32 + byte] ^= 1 if byte % 4 == 3 and byte < 24 else 64
+    clip["scale"][33, 6, 1] = 1e38
     frames, path = list(sequence_of(clip)), tmp_path / "clip.splat4d"
     assert encoded(frames, path) == encoded([frame.replace() for frame in frames], path)
