@@ -126,6 +126,8 @@ class Format:
     """
     options: tuple[Option, ...] = ()
     quality: QualityScale | None = None
+    quality_as: Callable[[Mapping[str, Any]], str | None] | None = None
+    """Given the options, names the embedded format whose `quality` a target adjusts, if any."""
     extra: str | None = None
     """The optional dependency group to name if the reader or writer cannot be imported."""
     reader: Reference | None = None

@@ -27,7 +27,7 @@ from convertkit.runtime import task
 
 def meet_goal(model: Model, request: Request, destination: Destination, write: Write) -> Staged:
     """Stage the best output that meets the request's goal, and report how it was reached."""
-    goal, scope, scale = destination.goal, destination.scope, Scale.of(destination.format)
+    goal, scope = destination.goal, destination.scope
     assert goal
     takes_clips = "sequence" in destination.kinds
     scene = bridge(model, ("cloud", "sequence") if takes_clips else ("cloud",), scope)
@@ -35,6 +35,8 @@ def meet_goal(model: Model, request: Request, destination: Destination, write: W
     if isinstance(scene, GaussianCloud):
         scene = mergeable(scene, holds, scope.report)
     frames = as_frames(scene, scope)
+    tuned = _format_to_tune(destination.format, scope)
+    scale = Scale.of(tuned)
     degree = min(frames[0].sh_degree, holds.sh_degree)
     refits = isinstance(scene, GaussianCloud) and len(scene) > 0 and not request.strict
     options = scope.settings.of_shared([TARGET_EFFORT])
@@ -48,7 +50,7 @@ def meet_goal(model: Model, request: Request, destination: Destination, write: W
     found = None
     if refits:
         thinner = Merging(Studio(frames[0], viewpoints, renderer, effort), degree)
-        if rounder := _rounder(destination.format, scope):
+        if rounder := _rounder(tuned, scope):
             found = Pricing(goal, thinner, rounder, scale.settings(1), bench).search()
     if found is None:
         keeps_sh = request.strict or request.sh_degree is not None
@@ -68,6 +70,13 @@ def meet_goal(model: Model, request: Request, destination: Destination, write: W
     scope.report.absorb(notes)
     report_outcome(found, scene, degree, thinner.fate, bench.writes, scope)
     return staged
+
+
+def _format_to_tune(format: Format, scope: Scope) -> Format:
+    """The output's own, or the one that it embeds, unless the user has set that one's precision."""
+    name = format.quality_as and format.quality_as(scope.settings.of_format(format))
+    embedded = scope.registry.format(name) if name else format
+    return format if Scale.of(embedded).key in scope.settings.given else embedded
 
 
 def _rounder(format: Format, scope: Scope) -> Rounder | None:

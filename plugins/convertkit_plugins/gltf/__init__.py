@@ -55,6 +55,7 @@ GLTF = Format(
             input_only=True,
         ),
     ),
+    quality_as=lambda options: "spz" if options["compression"] == "spz" else None,
     reader=f"{__name__}.reader:read",
     writer=f"{__name__}.writer:write",
     inspector=f"{__name__}.reader:inspect",

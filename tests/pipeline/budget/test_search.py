@@ -30,6 +30,14 @@ def test_a_tight_budget_merges_splats_and_says_so(name, size, tmp_path):
     assert note.count == (len(WALL) - report.output["count"] or len(WALL))
 
 
+def test_gltf_leaves_its_precision_to_the_spz_in_it_unless_that_is_given(tmp_path):
+    options = {"gltf_compression": "spz", "target_size": 40_000, "target_effort": "quick"}
+    rounded = convertkit.write(WALL, tmp_path / "a.glb", **options).details["target"]
+    plain = convertkit.write(WALL, tmp_path / "b.glb", spz_sh_bits=4, **options).details["target"]
+    assert (rounded["option"], plain["option"]) == ("spz_sh_bits", None)
+    assert rounded["psnr"] > plain["psnr"] + 1
+
+
 def test_a_scene_that_fits_as_it_is_stays_as_it_is(tmp_path):
     size = convertkit.write(WALL, saved := tmp_path / "saved.sog").output["bytes"]
     report = convertkit.convert(saved, tmp_path / "a.sog", target_size=2 * size)
