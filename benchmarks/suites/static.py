@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from benchmarks.bench import (
+    TRAINED,
     Bench,
     Command,
     Result,
@@ -19,12 +20,14 @@ def gsply(code: str, source: Path, target: Path) -> Command | None:
 
 
 def run(bench: Bench) -> None:
-    for scene in bench.plys("robot-1m.ply"):
-        spz = _spz(bench, scene)
+    for scene in bench.plys("robot-1m.ply", *TRAINED):
+        spz, peers_spz = _spz(bench, scene)
         compressed = _compressed_ply(bench, scene)
         _splat(bench, scene)
-        _back_to_ply(bench, spz, "spz", "gsply.read_spz(args[0])", 3.5)
-        _back_to_ply(bench, compressed, "compressed.ply", "gsply.plyread(args[0])", 2)
+        _back_to_ply(bench, scene, spz, "SPZ", "read_spz", 3)
+        if peers_spz.exists():  # One gzip stream, which only one thread can inflate.
+            _back_to_ply(bench, scene, peers_spz, "splat-transform's SPZ", "read_spz", 2.5)
+        _back_to_ply(bench, scene, compressed, "compressed PLY", "plyread", 2)
 
 
 def _against_fastest(bench: Bench, results: dict[str, Result], times: float) -> None:
@@ -36,8 +39,10 @@ def _against_fastest(bench: Bench, results: dict[str, Result], times: float) -> 
         bench.target(f"memory over {name}'s", own.megabytes / peers[name].megabytes, at_most=0.5)
 
 
-def _spz(bench: Bench, scene: Path) -> Path:
+def _spz(bench: Bench, scene: Path) -> tuple[Path, Path]:
+    """Our file and splat-transform's."""
     own, other = bench.scratch / "ours.spz", bench.scratch / "peer.spz"
+    reference = bench.scratch / "splat-transform.spz"
     code = "gsply.write_spz(args[1], gsply.plyread(args[0]))"
     results = bench.race(
         f"{scene.name} to SPZ 3",
@@ -45,15 +50,15 @@ def _spz(bench: Bench, scene: Path) -> Path:
             "convertkit": (ours(scene, own), own),
             "gsply": (gsply(code, scene, other), other),
             "GaussForge": (gaussforge(scene, other, "ply", "spz"), other),
-            "splat-transform": (splat_transform("--spz-version", 3, scene, other), other),
+            "splat-transform": (splat_transform("--spz-version", 3, scene, reference), reference),
             "cp": copy(scene, other),
         },
     )
     _against_fastest(bench, results, 6)
-    if reference := results.get("splat-transform"):
-        ratio = results["convertkit"].size / reference.size
+    if peer := results.get("splat-transform"):
+        ratio = results["convertkit"].size / peer.size
         bench.target("bytes over splat-transform's", ratio, at_most=1)
-    return own
+    return own, reference
 
 
 def _compressed_ply(bench: Bench, scene: Path) -> Path:
@@ -65,6 +70,7 @@ def _compressed_ply(bench: Bench, scene: Path) -> Path:
             "convertkit": (ours(scene, own), own),
             "GaussForge": (gaussforge(scene, other, "ply", "compressed.ply"), other),
             "gsply": (gsply(code, scene, other), other),
+            "cp": copy(scene, other),
         },
     )
     _against_fastest(bench, results, 2.5)
@@ -78,19 +84,24 @@ def _splat(bench: Bench, scene: Path) -> None:
         {
             "convertkit": (ours(scene, output), output),
             "GaussForge": (gaussforge(scene, output, "ply", "splat"), output),
+            "cp": copy(scene, output),
         },
     )
     _against_fastest(bench, results, 1.3)
 
 
-def _back_to_ply(bench: Bench, source: Path, format: str, gsply_read: str, times: float) -> None:
+def _back_to_ply(
+    bench: Bench, scene: Path, source: Path, what: str, gsply_read: str, times: float
+) -> None:
+    code = f"gsply.plywrite(args[1], gsply.{gsply_read}(args[0]))"
     output = bench.scratch / "back.ply"
     results = bench.race(
-        f"{format} to PLY",
+        f"{scene.name}, {what} to PLY",
         {
             "convertkit": (ours(source, output), output),
-            "gsply": (gsply(f"gsply.plywrite(args[1], {gsply_read})", source, output), output),
+            "gsply": (gsply(code, source, output), output),
             "splat-transform": (splat_transform(source, output), output),
+            "cp": copy(scene, output),
         },
     )
     _against_fastest(bench, results, times)
