@@ -21,6 +21,10 @@ __all__ = ["Palette", "Search", "fit_palette", "palette_seconds"]
 
 _SEEDS_PER_ENTRY, _SEEDS_PER_ENTRY_WHEN_FAST = 3.4, 2.5
 _LEAST_SEEDS = 1 << 17
+_FEWEST_SEEDS = 1024
+_NEGLIGIBLE = 0.5
+"""A point whose error is below this share of an entry's price need not be a seed."""
+_WORTH_SAMPLING = 0.8
 _SETTLED = 4
 """With no more seeds than this to an entry, Lloyd's iterations would move hardly any of them."""
 _MOST_CELLS = 512
@@ -71,10 +75,12 @@ def fit_palette(
     size, budget = max(size, _LEAST_SEEDS), error * float(weights.sum(dtype=np.float64))
     with task("building the palette", 3) as advance:
         space = Space.fit(values, _SEARCH_DIMENSIONS * effort**2, rng)
-        cells = _Cells.of(values, space, rng) if count > size else None
-        rows, shares = (
-            _seeds(weights, cells.distances, size) if cells else (np.arange(count), weights)
-        )
+        negligible = _NEGLIGIBLE * price
+        is_sampled = count > size or _share_above(values, weights, negligible) < _WORTH_SAMPLING
+        cells = _Cells.of(values, space, rng) if is_sampled else None
+        rows, shares = np.arange(0 if cells else count), weights
+        if cells:
+            rows, shares = _seeds(weights, cells.distances, size, negligible)
         advance(1)
         seeds = neighbors.table_of(values, rows)
         table, totals, homes = ward.merge(
@@ -121,7 +127,7 @@ class _Cells(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats, space: Space, rng: np.random.Generator) -> "_Cells":
-        pivots = neighbors.fit_pivots(values, min(_MOST_CELLS, len(values) // 256 + 1), space, rng)
+        pivots = neighbors.fit_pivots(values, min(_MOST_CELLS, len(values) // 768 + 1), space, rng)
         return cls(pivots, *neighbors.locate(values, pivots, space))
 
     def members(self, without: Indices) -> list[tuple[int, Indices]]:
@@ -133,8 +139,18 @@ class _Cells(NamedTuple):
         return [(cell, order[start:end]) for cell, (start, end) in runs if cell < count]
 
 
-def _seeds(weights: Floats, distances: Floats, size: int) -> tuple[Indices, Floats]:
-    """About `size` rows, weighted to stand for all. They include every heavy or unusual point."""
+def _share_above(values: Floats, weights: Floats, least: float) -> float:
+    """At most about this share of the points is in a sample of `_seeds` that has this `least`."""
+    step = len(values) // 1024 + 1
+    importance = weights[::step] * np.square(values[::step], dtype=np.float64).sum((1, 2))
+    return float(np.minimum(importance / least, 1).mean()) if least else 1
+
+
+def _seeds(weights: Floats, distances: Floats, size: int, least: float) -> tuple[Indices, Floats]:
+    """Up to about `size` rows, weighted to stand for all, with every heavy or unusual point.
+
+    A point whose weighted distance is below `least` is only there by chance, whatever the size.
+    """
     step = len(weights) // (1 << 16) + 1
     floor = np.float32(0.1 * np.sort(distances[::step])[len(distances) // step // 2] + 1e-12)
 
@@ -148,8 +164,9 @@ def _seeds(weights: Floats, distances: Floats, size: int) -> tuple[Indices, Floa
         found = np.flatnonzero(priority >= threshold)
         return found + rows.start, weights[rows][found] * np.fmax(1, threshold / importance[found])
 
-    rank = -(-size // step)
-    threshold = np.partition(rated(slice(0, None, step))[1], -rank)[-rank]
+    ranked = np.sort(rated(slice(0, None, step))[1])
+    # The first few are kept in any case, so that the sample is never empty.
+    threshold = max(ranked[-size // step :][0], min(least, ranked[-_FEWEST_SEEDS:][0]))
     rows, row_weights = zip(*map_blocks(chosen, len(weights), size=NARROW_ROWS), strict=True)
     return np.concatenate(rows), np.concatenate(row_weights)
 

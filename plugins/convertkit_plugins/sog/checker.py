@@ -86,7 +86,7 @@ def _image_faults(files: Files, meta: Meta) -> Iterator[Fault]:
                 image, _ = open_centroids(files, meta)
             else:
                 image = open_splat_image(files, name, meta.count)
-                sizes.add(image.size)
+                sizes.add((image.width, image.height))
         except InputError as error:
             yield Fault(error.message, _EXPORT)
             continue

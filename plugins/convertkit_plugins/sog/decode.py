@@ -6,30 +6,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.model.cloud import Block
-from convertkit.runtime.kernels import INT, kernel, reads, writes
+from convertkit.runtime import allocate, map_blocks
+from convertkit.runtime.kernels import INT, inline, kernel, reads, writes
+from convertkit.runtime.lanes import prefetch
 from convertkit_plugins.sog.positions import Grid
 from convertkit_plugins.sog.rotations import Floats, rotation_of_texel
 from convertkit_plugins.sog.texels import Texels
 from convertkit_plugins.sog.textures import Textures
 
 _ROLES = ("means_l", "means_u", "scales", "quats", "sh0")
+_AHEAD = 12
+"""An entry is fetched this many splats before its turn."""
 
 
 def decoder(textures: Textures) -> Callable[[slice, Block], None]:
     meta = textures.meta
     coordinates = Grid(meta.mins, meta.maxs).decoded()
-    harmonics = np.zeros(256) if meta.harmonics is None else meta.harmonics
-    tables = np.array([*meta.scales, *meta.colors, meta.logits, harmonics], np.float32)
+    tables = np.array([*meta.scales, *meta.colors, meta.logits], np.float32)
+    entries, size, _ = textures.centroids.shape
+    # One more entry, of zeros, stands for any label past the palette.
+    palette = allocate((entries + 1, 3, size))
+    if meta.harmonics is not None:
+        codebook = meta.harmonics
+        map_blocks(
+            lambda rows: _decode_entries(textures.centroids[rows], codebook, palette[rows]), entries
+        )
 
     def decode(rows: slice, block: Block) -> None:
-        low, high, scales, turns, colors = (textures[role][rows] for role in _ROLES)
+        low, high, scales, turns, colors = (textures.of(role)[rows] for role in _ROLES)
         _decode_splats(
             low, high, scales, turns, colors, coordinates, tables, meta.version, *block[:5]
         )
         if meta.harmonics is None:
             block.sh_rest[...] = 0
         else:
-            _decode_harmonics(textures.labels(rows), textures.centroids, tables[-1], block.sh_rest)
+            _copy_entries(textures.labels(rows), palette, block.sh_rest)
 
     return decode
 
@@ -37,7 +48,7 @@ def decoder(textures: Textures) -> Callable[[slice, Block], None]:
 @kernel(
     *[reads("u1", 2)] * 5,
     *(reads("f4", 2), reads("f4", 2), INT),
-    *(writes("f4", 2), writes("f4", 2), writes("f4", 2), writes("f4", 1), writes("f4", 2)),
+    *(writes("f4", axes, strided=True) for axes in (2, 2, 2, 1, 2)),
 )
 def _decode_splats(
     low: Texels,
@@ -66,16 +77,35 @@ def _decode_splats(
         rotations[splat, 3] = z
 
 
-@kernel(reads("u4", 1), reads("u1", 3), reads("f4", 1), writes("f4", 3))
-def _decode_harmonics(
-    labels: NDArray[np.uint32], centroids: NDArray[np.uint8], codebook: Floats, rest: Floats
-) -> None:
-    """A label past the palette, and any band that the palette lacks, decodes to zeros."""
-    for splat, label in enumerate(labels):
-        stored = min(rest.shape[2], centroids.shape[1]) if label < len(centroids) else 0
-        for index in range(stored):
+@kernel(reads("u1", 3), reads("f4", 1), writes("f4", 3))
+def _decode_entries(centroids: NDArray[np.uint8], codebook: Floats, palette: Floats) -> None:
+    for entry in range(len(centroids)):
+        for index in range(centroids.shape[1]):
             for channel in range(3):
-                rest[splat, channel, index] = codebook[centroids[label, index, channel]]
-        for index in range(stored, rest.shape[2]):
-            for channel in range(3):
-                rest[splat, channel, index] = 0
+                palette[entry, channel, index] = codebook[centroids[entry, index, channel]]
+
+
+@inline
+def _copy(labels: NDArray[np.uint32], palette: Floats, rest: Floats, stored: int) -> None:
+    last = len(palette) - 1
+    for splat in range(len(labels)):
+        upcoming = palette[min(labels[min(splat + _AHEAD, len(labels) - 1)], last)]
+        for channel in range(3):
+            prefetch(upcoming[channel], 0)
+        prefetch(upcoming[2], stored - 1)
+        for channel in range(3):
+            source, target = palette[min(labels[splat], last), channel], rest[splat, channel]
+            for index in range(stored):
+                target[index] = source[index]
+
+
+@kernel(reads("u4", 1), reads("f4", 3), writes("f4", 3, strided=True))
+def _copy_entries(labels: NDArray[np.uint32], palette: Floats, rest: Floats) -> None:
+    """Any band that the palette lacks decodes to zeros."""
+    stored = min(rest.shape[2], palette.shape[2])
+    if stored == 15:  # With a constant count, the copies are a few vector moves.
+        _copy(labels, palette, rest, 15)
+    else:
+        _copy(labels, palette, rest, stored)
+    if stored < rest.shape[2]:
+        rest[:, :, stored:] = 0

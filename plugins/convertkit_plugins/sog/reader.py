@@ -54,6 +54,7 @@ def read(source: Source, context: Context) -> GaussianCloud:
         meta.count,
         degree,
         decoder(textures),
+        strided=True,
         all_valid=_decodes_to_finite(meta),
         extras={field.name: field.decode(textures.texels[field.file]) for field in fields},
         render_mode=_render_mode(meta.index, report),
@@ -61,7 +62,7 @@ def read(source: Source, context: Context) -> GaussianCloud:
         space=Space(credit=meta.index.credit),
     )
     if textures.greatest_alpha_v3() > 1:
-        return cloud.replace(linear_alphas=ALPHA_OF_BYTE_V3[textures["sh0"][:, 3]])
+        return cloud.replace(linear_alphas=ALPHA_OF_BYTE_V3[textures.of("sh0")[:, 3]])
     return cloud
 
 

@@ -1,10 +1,9 @@
 """The decoded images of one meta.json, checked against what it declares."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.ImageFile import ImageFile
 
 from convertkit import InputError
 from convertkit.maths.harmonics import REST_COUNTS
@@ -12,6 +11,7 @@ from convertkit.runtime import NARROW_ROWS, blocks
 from convertkit_plugins.sog.blind import declared_fields
 from convertkit_plugins.sog.container import Files
 from convertkit_plugins.sog.images import (
+    Image,
     decode_image,
     open_image,
     read_image_file,
@@ -25,19 +25,18 @@ _MOST_SPLATS_PER_BYTE = 64
 """Real scenes take ten bytes a splat; blank images can claim millions of splats in a few bytes."""
 
 
-@dataclass(frozen=True)
-class Textures:
+class Textures(NamedTuple):
     meta: Meta
     texels: dict[str, Texels]
     """By file name: one texel for each splat."""
     centroids: NDArray[np.uint8]
     """(entries, K, 4); K is 0 without SH."""
 
-    def __getitem__(self, role: str) -> Texels:
+    def of(self, role: str) -> Texels:
         return self.texels[self.meta.images[role]]
 
     def labels(self, rows: slice) -> NDArray[np.uint32]:
-        words: NDArray[np.uint32] = self["labels"][rows].view("<u4")[:, 0]
+        words: NDArray[np.uint32] = self.of("labels")[rows].view("<u4")[:, 0]
         return words & np.uint32(0xFFFFFF if self.meta.version == 3 else 0xFFFF)
 
     def stray_labels(self) -> int:
@@ -49,13 +48,12 @@ class Textures:
 
     def untagged_rotations(self) -> int:
         """How many rotations do not say which component was dropped, as versions 1 and 2 must."""
-        return (
-            int(np.count_nonzero(self["quats"][:, 3] < FIRST_TAG)) if self.meta.version < 3 else 0
-        )
+        words = self.of("quats").view("<u4")
+        return int(np.count_nonzero(words < FIRST_TAG << 24)) if self.meta.version < 3 else 0
 
     def greatest_alpha_v3(self) -> float:
         """0 in the earlier versions, whose opacities cannot exceed 1."""
-        byte = self["sh0"][:, 3].max(initial=0) if self.meta.version == 3 else 0
+        byte = self.of("sh0")[:, 3].max(initial=0) if self.meta.version == 3 else 0
         return float(ALPHA_OF_BYTE_V3[byte])
 
 
@@ -65,7 +63,7 @@ def splat_images(meta: Meta) -> list[str]:
     return list(dict.fromkeys(names + [field.file for field in declared_fields(meta)]))
 
 
-def open_splat_image(files: Files, name: str, count: int) -> ImageFile:
+def open_splat_image(files: Files, name: str, count: int) -> Image:
     image = open_image(read_image_file(files, name, count), name, count)
     if image.width * image.height < count:
         raise InputError(
@@ -75,7 +73,7 @@ def open_splat_image(files: Files, name: str, count: int) -> ImageFile:
     return image
 
 
-def open_centroids(files: Files, meta: Meta) -> tuple[ImageFile, int]:
+def open_centroids(files: Files, meta: Meta) -> tuple[Image, int]:
     """The palette's image and its SH degree."""
     name = meta.images["centroids"]
     entries = min(meta.entries or 1 << 16, max(meta.count, 1 << 18))
