@@ -143,7 +143,8 @@ def _share_above(values: Floats, weights: Floats, least: float) -> float:
     """At most about this share of the points is in a sample of `_seeds` that has this `least`."""
     step = len(values) // 1024 + 1
     importance = weights[::step] * np.square(values[::step], dtype=np.float64).sum((1, 2))
-    return float(np.minimum(importance / least, 1).mean()) if least else 1
+    share = float(np.minimum(importance / least, 1).mean()) if least else 1
+    return max(share, 8 * _FEWEST_SEEDS / len(values))
 
 
 def _seeds(weights: Floats, distances: Floats, size: int, least: float) -> tuple[Indices, Floats]:
