@@ -80,3 +80,15 @@ class CameraCapabilities:
 
 
 Holdings: TypeAlias = Capabilities | CameraCapabilities
+
+
+def invites_dense_splats(outputs: tuple[object, ...]) -> bool:
+    """Whether an opacity above 1 is part of the format of every output, given what each holds.
+
+    All its readers then draw it. A format that stores whatever it is given, as PLY does, would put
+    it in a column that most programs cannot read.
+    """
+    return bool(outputs) and all(
+        isinstance(holds, Capabilities) and holds.opacity_above_one and not holds.invalid_splats
+        for holds in outputs
+    )

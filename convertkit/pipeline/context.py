@@ -11,6 +11,7 @@ from convertkit.model import CloudSequence, GaussianCloud, Model
 from convertkit.model.base import Stored
 from convertkit.model.behaviour import Order
 from convertkit.model.cloud import without_invalid
+from convertkit.model.terms import invites_dense_splats
 from convertkit.pipeline.bridges import bridge
 from convertkit.pipeline.devices import Devices
 from convertkit.pipeline.ordering import Ordering
@@ -19,7 +20,7 @@ from convertkit.pipeline.reading import inspect, read_model
 from convertkit.pipeline.scope import Scope
 from convertkit.pipeline.settings import Settings
 from convertkit.pipeline.writing import write_model
-from convertkit.plugin import Capabilities, Context, Kind, Options, Sink, Source
+from convertkit.plugin import Context, Kind, Options, Sink, Source
 from convertkit.plugin.registry import installed
 from convertkit.report import Report
 from convertkit.runtime.parallel import using_threads
@@ -121,7 +122,7 @@ class PluginContext(Context):
     ) -> GaussianCloud:
         from convertkit.detail.reducing import reduced
 
-        dense = bool(self.output_holds) and all(map(_invites_dense_splats, self.output_holds))
+        dense = invites_dense_splats(self.output_holds)
         valid = without_invalid(cloud, self.report)
         return reduced(valid, count, effort, dense, self.renderer, self.report)
 
@@ -130,15 +131,6 @@ class PluginContext(Context):
 
     def with_search(self, seconds: float, work: Callable[["Search | None"], T]) -> T:
         return self._scope.devices.with_search(seconds, work)
-
-
-def _invites_dense_splats(holds: object) -> bool:
-    """Whether an opacity above 1 is part of the format, so that all its readers draw it.
-
-    A format that stores whatever it is given, as PLY does, would put it in a column that most
-    programs cannot read.
-    """
-    return isinstance(holds, Capabilities) and holds.opacity_above_one and not holds.invalid_splats
 
 
 @contextmanager

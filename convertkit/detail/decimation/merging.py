@@ -9,45 +9,33 @@ from numpy.typing import NDArray
 from convertkit.detail.decimation.clusters import (
     BLUR,
     CENTER,
-    COLOR,
     CONTRAST,
     COVARIANCE,
     DROPPED,
     VALUES,
     VISIBILITY,
-    WEIGHT,
     add_shares,
     follow_hosts,
     join,
+    keep_unmerged,
+    list_parts,
 )
+from convertkit.detail.decimation.matter import fill_clusters, fill_shapes
+from convertkit.detail.decimation.ordering import lined_up
 from convertkit.detail.decimation.pairing import propose_merges
-from convertkit.detail.decimation.shapes import Floats, fill_covariances
-from convertkit.detail.decimation.stage import Stage, remoteness, spacing
-from convertkit.maths import morton_order, quaternions
+from convertkit.detail.decimation.shapes import Floats
+from convertkit.detail.decimation.stage import Stage, remoteness
+from convertkit.detail.decimation.survey import Seen
+from convertkit.detail.decimation.tints import tint_basis, tints
 from convertkit.model.cloud import GaussianCloud
-from convertkit.runtime import map_blocks, take_rows
 
-_REMOVED_EACH_ROUND = 0.16
+_REMOVED_EACH_ROUND, _REMOVED_IN_HASTE = 0.16, 0.3
 # The constants here and in `pairing` were tuned on the scenes of docs/benchmarks/edits.md.
 _BLUR = 0.06
 """The variance that a screen adds to each splat, in squared spacings."""
 _MOVING = 0.006
 """The cost of moving a centre by one spacing, which changes the order of drawing."""
-# What a splat is granted although no view showed it, or showed it only against its own colour.
-_LEAST_VISIBILITY, _LEAST_CONTRAST = 0.1, 0.015
-# A harmonic's root mean square is 0.28, but some of it faces away from every camera.
-_SHEEN = 0.25
-# A splat that should be more opaque than it can be grows instead, by this power of the excess, so
-# that no holes open. Growth blurs a texture, so only a splat of one plain colour takes the most.
-_SPREADING, _PLAIN_SPREADING = 0.7, 1.25
-_PLAIN_VARIANCE = 0.0005
 _DIAGONAL = (COVARIANCE, COVARIANCE + 3, COVARIANCE + 5)
-
-# Overlapping splats hide each other, so their opacities do not add, but their optical depths do.
-# A Gaussian of depth τ covers ∫(1 − e^−t)/t dt from 0 to τ, in units of its own area.
-_DEPTHS = np.append(0, np.geomspace(1e-3, 1e3, 200))
-_MIDDLES = (_DEPTHS[1:] + _DEPTHS[:-1]) / 2
-_COVERS = np.append(0, np.cumsum(np.diff(_DEPTHS) * -np.expm1(-_MIDDLES) / _MIDDLES))
 
 
 class Merged(NamedTuple):
@@ -61,7 +49,7 @@ class Showing(NamedTuple):
     """For each splat, the values that `clusters` defines under these names."""
 
     visibility: Floats
-    contrast: Floats | float
+    contrast: Floats
     blur: Floats
 
 
@@ -70,127 +58,97 @@ def merge(
     bodies: Floats,
     count: int,
     stage: Stage,
-    visibility: Floats | float,
-    contrast: Floats | float,
-) -> Merged:
-    """For a scene that may be seen from anywhere, and so from farther the more remote a part is."""
-    blur, remote = _BLUR * spacing(count) ** 2, remoteness(bodies)
-    showing = Showing(
-        (visibility + _LEAST_VISIBILITY) / remote,
-        contrast + _LEAST_CONTRAST,
-        blur * remote * remote,
-    )
-    return merge_as_seen(cloud, bodies, count, stage, showing, _MOVING * count * blur)
+    seen: Seen,
+    basis: Floats,
+    spacing: float,
+    haste: bool = False,
+) -> tuple[Merged, Seen]:
+    """For a scene that is seen from farther the more remote a part is. `basis` is that of `tints`.
+
+    `spacing` is the size of the detail that is to be kept. `haste` saves a round, at a small cost
+    to the picture. It also gives what is seen of the result, so a further merge needs no survey.
+    """
+    blur, remote = _BLUR * spacing**2, remoteness(bodies)
+    showing = Showing(*seen, blur * remote * remote)
+    share = _REMOVED_IN_HASTE if haste else _REMOVED_EACH_ROUND
+    return _merge(cloud, bodies, count, stage, showing, basis, _MOVING * count * blur, share)
 
 
 def merge_as_seen(
+    cloud: GaussianCloud, bodies: Floats, count: int, stage: Stage, showing: Showing
+) -> Merged:
+    return _merge(cloud, bodies, count, stage, showing, tint_basis(cloud), 0, _REMOVED_EACH_ROUND)[
+        0
+    ]
+
+
+def _merge(
     cloud: GaussianCloud,
     bodies: Floats,
     count: int,
     stage: Stage,
     showing: Showing,
-    moving: float = 0,
-) -> Merged:
-    """`moving` is as for `propose_merges`."""
-    clusters = _single_clusters(bodies, showing)
-    if cloud.sh_degree:
-        _fill_sheen(cloud.sh_rest, clusters[:, COLOR + 3 : WEIGHT])
-    weights = clusters[:, WEIGHT].copy()
-    survivors, labels = _join_in_rounds(clusters, count, moving)
-    clusters = clusters[survivors]
+    basis: Floats,
+    moving: float,
+    share: float,
+) -> tuple[Merged, Seen]:
+    """`moving` is as for `propose_merges`. The first round removes this `share` of the splats."""
+    clusters = np.empty((len(cloud), VALUES), np.float32)
+    weights, squares = np.empty((2, len(cloud)), np.float32)
+    showing = Showing(*(np.ascontiguousarray(each, np.float32) for each in showing))
+    reach = fill_clusters(bodies, tints(cloud, basis), *showing, clusters, weights, squares)
+    survivors, labels = _join_in_rounds(clusters, count, reach, moving, share)
+    clusters = clusters.take(survivors, 0)
 
-    shares = weights / clusters[labels, WEIGHT]
-    colors = {
-        name: _weighted_means(getattr(cloud, name), labels, shares, count)
-        for name in ("sh_dc", "sh_rest")
-    }
+    parts = _Parts(labels, weights, count)
+    colors = {name: parts.means(getattr(cloud, name)) for name in ("sh_dc", "sh_rest")}
     kept = cloud.limited_to_sh_degree(0)[survivors].replace(**colors)
-    grown = np.flatnonzero(clusters[:, WEIGHT] != weights[survivors])
-    squares = _weighted_means(bodies[:, 13:].clip(0, 1.2) ** 2, labels, shares, count)[grown]
-    merged = stage.reshaped(kept, grown, *_shapes(clusters[grown], squares, stage.most_opacity))
-    return Merged(merged, labels, _error(bodies, weights, clusters, labels) * float(stage.radius))
-
-
-def _single_clusters(bodies: Floats, showing: Showing) -> Floats:
-    clusters = np.zeros((len(bodies), VALUES), np.float32)
-    clusters[:, CENTER:COVARIANCE] = bodies[:, :3]
-    fill_covariances(bodies, clusters[:, COVARIANCE:COLOR])
-    clusters[:, VISIBILITY], clusters[:, CONTRAST], clusters[:, BLUR] = showing
-    for column in _DIAGONAL:
-        clusters[:, column] += showing.blur
-    clusters[:, COLOR : COLOR + 3] = bodies[:, 13:].clip(0, 1.2)
-    depths = np.interp(bodies[:, 12], _COVERS, _DEPTHS)
-    clusters[:, WEIGHT] = showing.visibility * depths * _areas(clusters) + 1e-18
-    return clusters
-
-
-def _fill_sheen(sh_rest: Floats, components: Floats) -> None:
-    """Fill (N, K) so that distances there approach the RMS difference in view-dependent colour."""
-    rows = sh_rest.reshape(len(sh_rest), -1)
-    sample = rows[:: len(rows) // 1000 + 1].clip(-10, 10)
-    basis = np.linalg.eigh(sample.T @ sample)[1][:, -components.shape[1] :] * np.float32(_SHEEN)
-
-    def fill(block: slice) -> None:
-        components[block] = (rows[block] @ basis).clip(-10, 10)
-
-    map_blocks(fill, len(rows))
-
-
-def _areas(clusters: Floats) -> Floats:
-    xx, xy, xz, yy, yz, zz = np.ascontiguousarray(clusters[:, COVARIANCE:COLOR].T)
-    squares = xx * (yy + zz) + yy * zz - xy * xy - xz * xz - yz * yz
-    return np.asarray(np.sqrt(np.maximum(squares, 1e-6 * (xx + yy + zz) ** 2)))
+    grown = np.flatnonzero(np.diff(parts.starts) > 1)
+    shapes = np.empty((len(grown), 10), np.float32)
+    fill_shapes(clusters, parts.means(squares), grown, stage.most_opacity, shapes)
+    merged = stage.reshaped(kept, grown, shapes[:, :3], shapes[:, 3:9], shapes[:, 9])
+    error = _error(bodies, weights, clusters, labels) * float(stage.radius)
+    seen = Seen(clusters[:, VISIBILITY].copy(), clusters[:, CONTRAST].copy())
+    return Merged(merged, labels, error), seen
 
 
 def _join_in_rounds(
-    clusters: Floats, count: int, moving: float
+    clusters: Floats, count: int, reach: float, moving: float, share: float
 ) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """The rows of `clusters` that are left, and for each row its place among those."""
     hosts, members = np.arange(len(clusters), dtype=np.int32), np.arange(len(clusters))
-    rng = np.random.default_rng(0)
+    rounds = 0
     while len(members) > count:
-        # A Morton order parts some neighbours. Turned anew each round, it parts different ones.
-        turn = quaternions.to_matrices(rng.normal(size=4)).astype(np.float32)
-        members = members[morton_order(take_rows(clusters[:, CENTER:COVARIANCE], members) @ turn)]
-        keys, offsets = propose_merges(clusters, members, moving)
-        quota = min(len(members) - count, math.ceil(_REMOVED_EACH_ROUND * len(members)))
-        cheaper, gained = keys[: len(keys) * 2 // 3 + 1], np.zeros(len(members), np.float32)
-        join(cheaper, members, offsets, quota, gained, clusters, hosts)
-        members = members[hosts[members] == members]
+        line = lined_up(clusters, members, reach, rounds)
+        keys, offsets, weights = propose_merges(clusters, line, moving)
+        quota = min(len(members) - count, math.ceil(share * len(members)))
+        cheaper = keys[: int(len(keys) * max(2 / 3, 3 * share)) + 1]
+        join(cheaper, line, offsets, quota, weights, clusters, hosts)
+        members = members[: keep_unmerged(hosts, members)]
+        rounds, share = rounds + 1, _REMOVED_EACH_ROUND
     follow_hosts(hosts)
-    members.sort()
     places = np.full(len(clusters) + 1, DROPPED, np.int32)
     places[members] = np.arange(count)
-    return members, places[hosts]
+    return members, places.take(hosts)
 
 
-def _weighted_means(
-    values: Floats, labels: NDArray[np.int32], shares: Floats, count: int
-) -> Floats:
-    rows = values.reshape(len(values), -1)
-    sums = np.zeros((count, rows.shape[1]), np.float32)
-    add_shares(rows, labels, shares, sums)
-    return sums.reshape(count, *values.shape[1:])
+class _Parts:
+    """The splats that went into each cluster."""
 
+    def __init__(self, labels: NDArray[np.int32], weights: Floats, count: int) -> None:
+        self.starts, self._rows = np.zeros(count + 1, np.uint32), np.empty(len(labels), np.uint32)
+        self._shares = np.empty(len(labels), np.float32)
+        list_parts(labels, weights, self.starts, self._rows, self._shares)
 
-def _shapes(
-    clusters: Floats, color_squares: Floats, most_opacity: float
-) -> tuple[Floats, Floats, Floats]:
-    """The centre, covariance and opacity of the one splat that each cluster becomes."""
-    depths = clusters[:, WEIGHT] / (clusters[:, VISIBILITY] * _areas(clusters))
-    covers = np.interp(depths, _DEPTHS, _COVERS).astype(np.float32)
-    for column in _DIAGONAL:
-        clusters[:, column] -= clusters[:, BLUR]
-    variances = (color_squares - clusters[:, COLOR : COLOR + 3] ** 2).sum(1).clip(0)
-    plainness = _PLAIN_VARIANCE / (_PLAIN_VARIANCE + variances)
-    powers = _SPREADING + (_PLAIN_SPREADING - _SPREADING) * plainness
-    growth = np.maximum(covers / most_opacity, 1) ** powers
-    covariances = clusters[:, COVARIANCE:COLOR] * growth[:, None]
-    return clusters[:, CENTER:COVARIANCE], covariances, np.minimum(covers, most_opacity)
+    def means(self, values: Floats) -> Floats:
+        rows = np.ascontiguousarray(values).reshape(len(values), -1)
+        means = np.empty((len(self.starts) - 1, rows.shape[1]), np.float32)
+        add_shares(rows, self.starts, self._rows, self._shares, means)
+        return means.reshape(len(means), *values.shape[1:])
 
 
 def _error(bodies: Floats, weights: Floats, clusters: Floats, labels: NDArray[np.int32]) -> float:
-    sample = slice(None, None, len(bodies) // 4000 + 1)
+    sample = slice(None, None, len(bodies) // 2000 + 1)
     bodies, weights, labels = bodies[sample], weights[sample], labels[sample]
     hosts, sizes = clusters[labels], np.linalg.norm(bodies[:, 3:12], axis=1)
     moved = np.linalg.norm(bodies[:, :3] - hosts[:, CENTER:COVARIANCE], axis=1)

@@ -22,18 +22,30 @@ from convertkit.detail.decimation.clusters import (
     WEIGHT,
 )
 from convertkit.runtime import map_blocks
-from convertkit.runtime.kernels import FLOAT, inline, kernel, reads, writes
-from convertkit.runtime.lanes import WIDTH, Lanes, exp2, if_above, load, spread, sqrt, store
+from convertkit.runtime.kernels import FLOAT, INT, kernel, reads, subroutine, writes
+from convertkit.runtime.lanes import (
+    WIDTH,
+    Lanes,
+    exp2,
+    if_above,
+    lesser,
+    load,
+    prefetch,
+    spread,
+    sqrt,
+    store,
+    transpose,
+)
 
 Floats: TypeAlias = NDArray[np.float32]
 Six: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
 
 _WINDOW = 8
 """A cluster is tried with this many on each side of it. More were measured to gain nothing."""
-_BLOCK = 4064
+_BLOCK, _BLOCKS_AT_ONCE = 1024, 64
 _STRIDE = _BLOCK + 3 * WIDTH
 # The rows that follow a cluster's own values, once a block is laid out with a column for each.
-_ENERGY, _COST, _OFFSET = range(VALUES, VALUES + 3)
+_ENERGY, _BEST, _OFFSET, _COSTS = range(VALUES, VALUES + 4)
 
 # Two splats of different colours in one place look different from their mean, as one covers the
 # other. So only this share of their overlap cancels.
@@ -45,12 +57,12 @@ _COLOR = 1.4
 _HALF_LOG2_E = 0.5 / math.log(2)
 
 
-@inline
+@subroutine
 def _row(columns: Floats, row: int, at: int) -> Lanes:
     return load(columns, row * _STRIDE + at)
 
 
-@inline
+@subroutine
 def _covariance(columns: Floats, at: int) -> Six:
     return (
         _row(columns, COVARIANCE, at),
@@ -62,7 +74,7 @@ def _covariance(columns: Floats, at: int) -> Six:
     )
 
 
-@inline
+@subroutine
 def _add(s: Six, weight: Any, t: Six) -> Six:
     return (
         s[0] + weight * t[0],
@@ -74,7 +86,7 @@ def _add(s: Six, weight: Any, t: Six) -> Six:
     )
 
 
-@inline
+@subroutine
 def _inverse_area(covariance: Six) -> Lanes:
     """1 / the root mean square of the area that a Gaussian shows, up to a constant factor."""
     xx, xy, xz, yy, yz, zz = covariance
@@ -83,7 +95,7 @@ def _inverse_area(covariance: Six) -> Lanes:
     return 1 / sqrt(if_above(square, least, square, least))
 
 
-@inline
+@subroutine
 def _overlap(s: Six, gap: Six, share: Any) -> Lanes:
     """The integral of the product of two footprints of mass 1.
 
@@ -96,7 +108,7 @@ def _overlap(s: Six, gap: Six, share: Any) -> Lanes:
     return inverse * exp2(if_above(power, -40, if_above(power, 0, 0, power), -40))
 
 
-@inline
+@subroutine
 def _merging_cost(columns: Floats, i: int, j: int, moving: np.float32) -> Lanes:
     first, second = _covariance(columns, i), _covariance(columns, j)
     x = _row(columns, CENTER, j) - _row(columns, CENTER, i)
@@ -130,51 +142,90 @@ def _merging_cost(columns: Floats, i: int, j: int, moving: np.float32) -> Lanes:
     return weight * (contrast * shape + p * q * color * (_COLOR * unlike + _MIXING * visibility))
 
 
-@kernel(reads("f4", 2), reads("i8", 1), FLOAT, writes("f4", 2))
-def _find_partners(
-    clusters: Floats, members: NDArray[np.int64], moving: float, columns: Floats
-) -> None:
-    count = len(members)
-    for place in range(count):
-        for value in range(VALUES):
-            columns[value, place] = clusters[np.uint32(members[place]), value]
-    for row in range(len(columns)):
-        for at in range(count, count + 2 * WIDTH, WIDTH):
+@subroutine
+def _lay_out(clusters: Floats, members: NDArray[np.int64], square: Floats, columns: Floats) -> None:
+    """Give each member a column. `square` is scratch for 16 × 16 values, twice."""
+    last = len(members) - 1
+    for at in range(0, len(members), WIDTH):
+        for first in range(0, VALUES - WIDTH + 1, VALUES - WIDTH):
+            for lane in range(WIDTH):
+                prefetch(clusters, VALUES * members[min(at + lane + 2 * WIDTH, last)] + 2 * first)
+                start = VALUES * members[min(at + lane, last)] + first
+                store(square, WIDTH * lane, load(clusters, start))
+            transpose(square, 0, square, WIDTH * WIDTH)
+            for row in range(WIDTH):
+                store(columns, (first + row) * _STRIDE + at, load(square, WIDTH * (WIDTH + row)))
+    for at in range(len(members), len(members) + 2 * WIDTH, WIDTH):
+        for row in range(_ENERGY + 1):
             store(columns, row * _STRIDE + at, math.nan)  # No cost past the end is ever the least.
 
-    for i in range(0, count, WIDTH):
-        energy, weight = 0.5 * _inverse_area(_covariance(columns, i)), _row(columns, WEIGHT, i)
-        dropping = weight * energy + _DROPPING * _row(columns, VISIBILITY, i)
-        store(columns, _ENERGY * _STRIDE + i, energy)
-        store(columns, _COST * _STRIDE + i, dropping * weight * _row(columns, CONTRAST, i))
-        store(columns, _OFFSET * _STRIDE + i, 0)
 
-    for i in range(0, count, WIDTH):
+@kernel(
+    reads("f4", 2),
+    reads("i8", 1),
+    INT,
+    FLOAT,
+    writes("i8", 1),
+    writes("f4", 1),
+    writes("f4", 1),
+    wide=True,
+)
+def _find_partners(
+    clusters: Floats,
+    members: NDArray[np.int64],
+    first_place: int,
+    moving: float,
+    keys: NDArray[np.int64],
+    offsets: Floats,
+    weights: Floats,
+) -> None:
+    square = np.empty(2 * WIDTH * WIDTH, np.float32)
+    columns = np.zeros((_COSTS + _WINDOW) * _STRIDE, np.float32)
+    for start in range(0, len(members), _BLOCK):
+        count = min(_BLOCK, len(members) - start)
+        _lay_out(clusters, members[start : start + count], square, columns)
+        for i in range(0, count, WIDTH):
+            store(columns, _ENERGY * _STRIDE + i, 0.5 * _inverse_area(_covariance(columns, i)))
         for offset in range(1, _WINDOW + 1):
-            cost = _merging_cost(columns, i, i + offset, np.float32(moving))
-            for at, partner in ((i, offset), (i + offset, -offset)):
-                best, chosen = _row(columns, _COST, at), _row(columns, _OFFSET, at)
-                store(columns, _COST * _STRIDE + at, if_above(best, cost, cost, best))
-                store(columns, _OFFSET * _STRIDE + at, if_above(best, cost, partner, chosen))
+            costs = (_COSTS + offset - 1) * _STRIDE + WIDTH
+            store(columns, costs - WIDTH, math.nan)
+            for i in range(0, count, WIDTH):
+                store(columns, costs + i, _merging_cost(columns, i, i + offset, np.float32(moving)))
+
+        for i in range(0, count, WIDTH):
+            weight, chosen = _row(columns, WEIGHT, i), spread(0)
+            best = weight * _row(columns, _ENERGY, i) + _DROPPING * _row(columns, VISIBILITY, i)
+            best = best * weight * _row(columns, CONTRAST, i)
+            for offset in range(1, _WINDOW + 1):
+                for at, partner in ((i, offset), (i - offset, -offset)):
+                    cost = _row(columns, _COSTS + offset - 1, WIDTH + at)
+                    best, chosen = lesser(best, cost), if_above(best, cost, partner, chosen)
+            store(columns, _BEST * _STRIDE + i, best)
+            store(columns, _OFFSET * _STRIDE + i, chosen)
+        for i in range(count):
+            place = np.uint64(start + i)
+            # The bits of floats that are not negative sort as the floats do.
+            bits = np.float32(columns[np.uint64(_BEST * _STRIDE + i)]).view(np.int32)
+            keys[place] = np.int64(bits) << 32 | first_place + start + i
+            offsets[place] = columns[np.uint64(_OFFSET * _STRIDE + i)]
+            weights[place] = columns[np.uint64(WEIGHT * _STRIDE + i)]
 
 
 def propose_merges(
     clusters: Floats, members: NDArray[np.int64], moving: float
-) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
-    """The keys, cheapest first, and the offsets that `clusters.join` takes.
+) -> tuple[NDArray[np.int64], Floats, Floats]:
+    """The keys, cheapest first, the offsets and the weights that `clusters.join` takes.
 
     `members` are rows of `clusters` in a spatial order. `moving` weighs the squared distance that
     a merge moves a centre, in units of the cluster's blur.
     """
-    keys, offsets = np.arange(len(members)), np.empty(len(members), np.int8)
+    keys = np.empty(len(members), np.int64)
+    offsets, weights = np.empty((2, len(members)), np.float32)
 
     def work(rows: slice) -> None:
-        columns, count = np.empty((_OFFSET + 1, _STRIDE), np.float32), rows.stop - rows.start
-        _find_partners(clusters, members[rows], moving, columns)
-        # The bits of floats that are not negative sort as the floats do.
-        keys[rows] |= columns[_COST, :count].view(np.int32).astype(np.int64) << 32
-        offsets[rows] = columns[_OFFSET, :count]
+        found = keys[rows], offsets[rows], weights[rows]
+        _find_partners(clusters, members[rows], rows.start, moving, *found)
 
-    map_blocks(work, len(members), size=_BLOCK)
+    map_blocks(work, len(members), size=_BLOCKS_AT_ONCE * _BLOCK)
     keys.sort()
-    return keys, offsets
+    return keys, offsets, weights

@@ -1,6 +1,7 @@
 """Adjusts merged splats by gradient descent, until their pictures match the original's."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,7 @@ from convertkit.detail.decimation.shapes import (
     fill_covariances,
     scales_and_rotations,
 )
-from convertkit.detail.decimation.shots import shots_of
+from convertkit.detail.decimation.shots import Outlook, Shots
 from convertkit.detail.decimation.stage import Stage, remoteness, spacing
 from convertkit.maths import alpha_to_logit, harmonics
 from convertkit.model.cloud import GaussianCloud
@@ -29,9 +30,10 @@ _AFFORDABLE = 30_000_000
 _VIEWS_AT_ONCE = 4
 """Drawn in parallel from the same splats. It is fixed, so that threads do not change the result."""
 _BODIES_IN_CACHE = 2048
-_PIXEL = 1.3
+PIXEL = 1.3
+"""The width of a pixel of the targets, in spacings."""
 # A viewer widens every splat by 0.3 px², but has far smaller pixels than these pictures have.
-_BLUR = 0.03
+BLUR = 0.03
 # Coverage counts, so that a hole is an error whatever is behind it, and worse than a swollen edge.
 _LOSS = Loss(l1=0, l2=0.5, backdrop=0.25, holes=0.25, spills=0.075)
 # For a splat's centre, axes, opacity and colour. They fall to 0 over the last two thirds.
@@ -47,7 +49,7 @@ def step_count(before: int, after: int) -> int:
     return min(steps, _MOST_STEPS, max(_AFFORDABLE // before, _STEPS_PER_HALVING))
 
 
-def refit(
+def mend(
     merged: GaussianCloud,
     labels: NDArray[np.int32],
     original: GaussianCloud,
@@ -55,33 +57,51 @@ def refit(
     stage: Stage,
     renderer: Renderer,
 ) -> GaussianCloud:
-    """`merged` with the centre, shape, opacity and base colour of its subject's splats adjusted.
+    """`merged`, with its subject's splats refitted to look like `original` from all round.
 
     `labels` says which of its splats stands for each of `original`'s. Remote splats stay as they
     are, and they and their originals are left out of the pictures.
     """
-    bodies = stage.bodies(merged)
-    near = remoteness(bodies) == 1
+    near = remoteness(stage.bodies(merged)) == 1
     sources = np.where(labels == DROPPED, remoteness(original_bodies) == 1, near[labels])
     rows, source_rows = np.flatnonzero(near), np.flatnonzero(sources)
     if len(rows) == 0:
         return merged
-    bodies, sh_rest = take_rows(bodies, rows), take_rows(merged.sh_rest, rows)
     truth = renderer.load(stage.staged(original, original_bodies, source_rows))
-
-    pixel = _PIXEL * spacing(len(rows))
-    state = np.zeros((len(rows), STATE), np.float32)
-    sizes = np.hypot(stage.scales(merged)[rows], _LEAST_FRAME * pixel)
-    fill_axes(merged.rotations[rows], sizes, state[:, :9])
+    shots = Shots(
+        Outlook.of(original), stage, take_rows(original_bodies[:, :3], source_rows), seed=1
+    )
+    pixel = PIXEL * spacing(len(rows))
+    views = shots.views(step_count(len(original), len(merged)), pixel, BLUR)
     # The deeper the cut, the more there is to mend, so the steps are both more and longer.
-    boost = max(1, math.log2(len(original) / len(merged)) / 2)
-    steps = step_count(len(original), len(merged))
-    views = shots_of(take_rows(original_bodies[:, :3], source_rows), steps, pixel, _BLUR, seed=1)
-    targets = [Target(view, truth) for view in views]
+    boost = min(max(1, math.log2(len(original) / len(merged)) / 2), 2.5)
+    return refit(
+        merged, rows, stage, [Target(view, truth) for view in views], pixel, boost, renderer
+    )
+
+
+def refit(
+    cloud: GaussianCloud,
+    rows: NDArray[np.intp],
+    stage: Stage,
+    targets: Sequence[Target],
+    pixel: float,
+    boost: float,
+    renderer: Renderer,
+) -> GaussianCloud:
+    """`cloud` after a step toward each target, whose pixels are about `pixel` wide.
+
+    Only `rows` are drawn. Their centre, shape, opacity and base colour change, at `boost` times the
+    usual rates.
+    """
+    bodies, sh_rest = take_rows(stage.bodies(cloud), rows), take_rows(cloud.sh_rest, rows)
+    state, steps = np.zeros((len(rows), STATE), np.float32), len(targets)
+    sizes = np.sqrt(np.square(stage.scales(cloud)[rows]) + (_LEAST_FRAME * pixel) ** 2)
+    fill_axes(cloud.rotations[rows], sizes, state)
 
     with task("refitting", steps) as advance:
         for done in range(0, steps, _VIEWS_AT_ONCE):
-            rates = _RATES * np.float32(min(boost, 2.5) * min(1, 1.5 * (1 - done / steps)))
+            rates = _RATES * np.float32(boost * min(1, 1.5 * (1 - done / steps)))
             compare = partial(_slopes, renderer.load(_as_cloud(bodies, sh_rest)), bodies)
             found = list(thread_map(compare, targets[done : done + _VIEWS_AT_ONCE]))
             follow = partial(_follow, found, rates, stage.most_opacity, state, bodies)
@@ -90,10 +110,10 @@ def refit(
 
     covariances = np.empty((len(rows), 6), np.float32)
     fill_covariances(bodies, covariances)
-    sh_dc = np.array(merged.sh_dc)
+    sh_dc = np.array(cloud.sh_dc)
     sh_dc[rows] = (bodies[:, 13:] - 0.5) / harmonics.C0
     shapes = bodies[:, :3], covariances, bodies[:, 12]
-    return stage.reshaped(merged.replace(sh_dc=sh_dc), rows, *shapes)
+    return stage.reshaped(cloud.replace(sh_dc=sh_dc), rows, *shapes)
 
 
 def _as_cloud(bodies: Floats, sh_rest: Floats) -> GaussianCloud:

@@ -6,14 +6,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.detail.decimation.shapes import Floats, fill_axes, scales_and_rotations
+from convertkit.detail.decimation.shapes import Floats, fill_bodies, scales_and_rotations
 from convertkit.maths import alpha_to_logit
 from convertkit.model.cloud import GaussianCloud
-from convertkit.runtime import packed, take_rows
+from convertkit.runtime import packed
+from convertkit.runtime.kernels import kernel, reads, writes
 
 _SAMPLE = 2000
-# Farther or larger splats are cut off here, in radii, so that their fourth powers fit a float32.
-_FARTHEST, _LARGEST = 1e7, 1e5
+_LARGEST = 1e5
+"""Sizes are cut off here, in radii, so that their fourth powers fit a float32."""
 _OPAQUE = 0.9999
 # The greatest opacity that SOG version 3 holds.
 _BEYOND_OPAQUE = 1.5625
@@ -51,17 +52,17 @@ class Stage:
     def bodies(self, cloud: GaussianCloud) -> Floats:
         """(N, 16), as `shapes` describes them."""
         bodies = np.empty((len(cloud), 16), np.float32)
-        offsets = (packed(cloud.positions) - self.center) / self.radius
-        bodies[:, :3] = offsets.clip(-_FARTHEST, _FARTHEST)
-        fill_axes(cloud.rotations, self.scales(cloud), bodies[:, 3:12])
-        bodies[:, 12], bodies[:, 13:] = cloud.alphas.clip(0, 100), cloud.colors
+        shapes = cloud.positions, cloud.rotations, self.scales(cloud)
+        fill_bodies(*shapes, cloud.alphas, cloud.sh_dc, np.append(self.center, self.radius), bodies)
         return bodies
 
-    def staged(self, cloud: GaussianCloud, bodies: Floats, rows: NDArray[np.intp]) -> GaussianCloud:
+    def staged(
+        self, cloud: GaussianCloud, bodies: Floats, rows: NDArray[np.intp] | slice = slice(None)
+    ) -> GaussianCloud:
         """Some rows of a cloud, whose `bodies` these are, as plain splats in the stage's units."""
-        part = cloud if len(rows) == len(cloud) else cloud.replace(extras={})[rows]
+        part = cloud.replace(extras={})[rows]
         return GaussianCloud(
-            positions=take_rows(bodies[:, :3], rows),
+            positions=bodies[rows, :3],
             log_scales=np.log(self.scales(part)),
             rotations=part.rotations,
             opacity_logits=part.opacity_logits,
@@ -85,15 +86,26 @@ class Stage:
             "rotations": rotations,
             "opacity_logits": alpha_to_logit(alphas.clip(1e-6, _OPAQUE)),
         }
-        arrays = {name: np.array(getattr(cloud, name)) for name in changes}
+        arrays = {name: packed(getattr(cloud, name)).copy() for name in changes}
         for name, values in changes.items():
-            arrays[name][rows] = values
+            _put_rows(
+                values.reshape(len(rows), arrays[name][0].size),
+                rows,
+                arrays[name].reshape(len(cloud), -1),
+            )
         if self.most_opacity > 1:
             linear = np.array(cloud.alphas)
             linear[rows] = alphas
             if (linear > 1).any():
                 arrays["linear_alphas"] = linear
         return cloud.replace(**arrays)
+
+
+@kernel(reads("f4", 2, strided=True), reads("i8", 1), writes("f4", 2))
+def _put_rows(values: Floats, rows: NDArray[np.intp], target: Floats) -> None:
+    for place, row in enumerate(rows):
+        for column in range(values.shape[1]):
+            target[np.uint64(row), column] = values[place, column]
 
 
 def _middle(values: NDArray[Any]) -> Any:

@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.detail.decimation.merging import merge
-from convertkit.detail.decimation.refitting import refit, step_count
-from convertkit.detail.decimation.stage import Stage
-from convertkit.detail.decimation.survey import TYPICAL_CONTRAST, TYPICAL_VISIBILITY, VIEWS, survey
+from convertkit.detail.decimation.refitting import mend, step_count
+from convertkit.detail.decimation.shots import Outlook, Shots
+from convertkit.detail.decimation.stage import Stage, spacing
+from convertkit.detail.decimation.survey import guess, survey
+from convertkit.detail.decimation.tints import tint_basis
 from convertkit.errors import UnsupportedError, UsageError
 from convertkit.model.cloud import GaussianCloud, merge_clouds
 from convertkit.model.cloud.trainer_columns import motion_layout
@@ -19,6 +21,8 @@ from convertkit.runtime import thread_map
 Effort: TypeAlias = Literal["merge", "weigh", "refit"]
 
 _LARGEST_PIECE = 600_000
+_VIEWS, _PIXEL = 12, 2.5
+"""Of the survey; its pixel is in spacings."""
 # A refit mends only so much, so a cut by more than the first factor stops at the second on its way.
 _DEEPEST_CUT, _LAST_CUT = 32, 12
 
@@ -93,7 +97,7 @@ def decimation_seconds(splats: int, count: int, effort: Effort) -> float:
         return 0
     piece = min(splats, _LARGEST_PIECE)
     steps = step_count(piece, max(1, piece * count // splats)) if effort == "refit" else 0
-    return drawing_seconds(splats, 0, draws=steps, steps=VIEWS)
+    return drawing_seconds(splats, 0, draws=steps, steps=_VIEWS)
 
 
 def _pieces(
@@ -123,12 +127,21 @@ def _decimate_piece(
         )
     stage = Stage.of(cloud, opacity_above_one)
     bodies = stage.bodies(cloud)
-    seen = (
-        (TYPICAL_VISIBILITY, TYPICAL_CONTRAST)
-        if effort == "merge"
-        else survey(cloud, bodies, stage, renderer)
+    if effort == "merge":
+        seen = guess(bodies)
+    else:
+        seen = survey(
+            cloud,
+            bodies,
+            stage,
+            Shots(Outlook.of(cloud), stage, bodies, 0),
+            _VIEWS,
+            _PIXEL,
+            renderer,
+        )
+    (merged, labels, error), _ = merge(
+        cloud, bodies, count, stage, seen, tint_basis(cloud), spacing(count)
     )
-    merged, labels, error = merge(cloud, bodies, count, stage, *seen)
     if effort == "refit":
-        merged = refit(merged, labels, cloud, bodies, stage, renderer)
+        merged = mend(merged, labels, cloud, bodies, stage, renderer)
     return Decimated(merged, earlier_error + error)

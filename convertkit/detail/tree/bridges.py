@@ -2,6 +2,7 @@
 
 from convertkit.detail.tree.building import build_tree
 from convertkit.model import GaussianCloud
+from convertkit.model.terms import invites_dense_splats
 from convertkit.model.tiles import TiledScene
 from convertkit.model.tiles.joining import as_cloud
 from convertkit.plugin import Context
@@ -9,13 +10,13 @@ from convertkit.plugin.tile_options import DEFAULT_TILE_SPLATS, TILE_OPTIONS
 
 
 def cloud_to_tiles(cloud: GaussianCloud, context: Context) -> TiledScene:
-    holds = context.output_holds
     return build_tree(
         cloud,
         levels=context.options["levels"],
         tile_splats=context.options["tile-splats"] or DEFAULT_TILE_SPLATS,
         effort=context.options["level-effort"],
-        opacity_above_one=bool(holds) and all(getattr(h, "opacity_above_one", 0) for h in holds),
+        opacity_above_one=invites_dense_splats(context.output_holds),
+        renderer_for=context.renderer,
         report=context.report,
     )
 

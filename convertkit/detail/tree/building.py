@@ -1,25 +1,29 @@
 """The one builder of trees: it cuts a cloud into tiles and makes each tile's coarser levels."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from convertkit.detail.decimation import Effort, decimate_with_error
-from convertkit.detail.tree.partition import Cell, split_background, split_into_cells
-from convertkit.detail.tree.shelf import Shelf
+from convertkit.detail.decimation import Effort
+from convertkit.detail.decimation.shots import Outlook
+from convertkit.detail.tree.gathering import gathered
+from convertkit.detail.tree.levels import Plan, Stack, Workshop
+from convertkit.detail.tree.partition import Cell, Rows, split_background, split_into_cells
 from convertkit.errors import UnsupportedError
 from convertkit.model import GaussianCloud
 from convertkit.model.cloud.validity import INVALID, refuse_if_none_valid
-from convertkit.model.tiles import Content, Tile, TiledScene, enclosing, splat_bounds
+from convertkit.model.tiles import Content, Tile, TiledScene
 from convertkit.plugin.tile_options import DEFAULT_TILE_SPLATS
+from convertkit.rendering import CPU, Renderer, Viewpoints
 from convertkit.report import Report
 from convertkit.runtime import task, thread_map
 
 _FIRST_PICTURE_SHARE = 1 / 64
 _FIRST_PICTURE_SPLATS = (500, 50_000)
 """By default, the coarsest level has that share of the splats, but a count within this range."""
-_MOST_REFITTED = 40_000
-"""Refitting is several times slower, so it is kept for the small levels that are seen first."""
+_MOST_TOGETHER = 100_000
+"""Tiles are refitted in groups, whose model has at most this many splats."""
 
 
 def build_tree(
@@ -29,13 +33,15 @@ def build_tree(
     tile_splats: int = DEFAULT_TILE_SPLATS,
     effort: Effort | None = None,
     opacity_above_one: bool = False,
+    renderer_for: Callable[[float], Renderer] = lambda _seconds: CPU,
     report: Report | None = None,
 ) -> TiledScene:
     """A tiled scene whose leaves hold all levels. Level 0 has the cloud's splats, unchanged.
 
     Each further level is made by merging the one before down to half. Splats are never merged
     across tiles, so every level of a tile covers just what its finest level does, and neighbours
-    that are drawn at different levels neither leave a gap nor overlap.
+    that are drawn at different levels neither leave a gap nor overlap. `renderer_for` is
+    `Context.renderer`.
     """
     report = report or Report()
     with task("cutting into tiles"):
@@ -46,41 +52,35 @@ def build_tree(
         report.add("dropped", "invalid_splats", INVALID, len(cloud) - len(rows))
         rows, background = split_background(cloud, rows)
         root = split_into_cells(cloud.positions, rows, tile_splats)
-    level_count, shelf = levels or default_levels(len(rows)), Shelf()
-    efforts = [effort or _default_effort(len(rows) >> level) for level in range(level_count)]
+    plan = Plan.of(len(rows), levels or default_levels(len(rows)), effort)
+    outlook, renderer = Outlook.of(cloud), CPU
+    if plan.views:
+        outlook = Outlook.of(cloud, Viewpoints.of(cloud, report))
+        renderer = renderer_for(plan.seconds(len(rows)))
+    workshop, cells = Workshop(plan, outlook, renderer, opacity_above_one), root.leaves()
 
-    def build_leaf(cell: Cell) -> Tile:
-        own = cell.rows
-        assert own is not None
-        splats = cloud[own]
-        contents = {0: Content(count=len(own), load=lambda: cloud[own], error=0.0)}
-        boxes, error = [splat_bounds(splats)], 0.0
-        for level in range(1, level_count):
-            count = math.ceil(len(own) / 2**level)
-            splats, added_error = decimate_with_error(
-                splats, count, opacity_above_one=opacity_above_one, effort=efforts[level]
-            )
-            error += added_error
-            contents[level] = shelf.put(splats, error)
-            boxes.append(splat_bounds(splats))
-        return Tile(bounds=enclosing(boxes), levels=contents)
+    def start(number: int) -> Stack:
+        return workshop.start(_content(cloud, cells[number].rows), seed=number)
 
-    cells = root.leaves()
-    leaves = dict(zip(cells, thread_map(build_leaf, cells, "making levels"), strict=True))
+    def finish(number: int) -> None:
+        workshop.finish([stacks[cell] for cell in groups[number].leaves()], seed=number)
+
+    stacks = dict(zip(cells, thread_map(start, range(len(cells)), "making levels"), strict=True))
+    groups = root.parts(_MOST_TOGETHER << plan.model) if plan.refitted else []
+    list(thread_map(finish, range(len(groups)), "refitting levels"))
 
     def tile_of(cell: Cell) -> Tile:
-        return Tile.around(*map(tile_of, cell.halves)) if cell.halves else leaves[cell]
+        return Tile.around(*map(tile_of, cell.halves)) if cell.halves else stacks[cell].tile()
 
-    environment = Content(count=len(background), load=lambda: cloud[background], error=0.0)
     return TiledScene(
         root=tile_of(root),
-        level_count=level_count,
-        environment=environment if len(background) else None,
+        level_count=plan.level_count,
+        environment=_content(cloud, background) if len(background) else None,
     )
 
 
-def _default_effort(level_splats: int) -> Effort:
-    return "refit" if level_splats <= _MOST_REFITTED else "weigh"
+def _content(cloud: GaussianCloud, rows: Rows) -> Content:
+    return Content(count=len(rows), load=lambda: gathered(cloud, rows), error=0.0)
 
 
 def default_levels(count: int) -> int:

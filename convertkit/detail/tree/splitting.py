@@ -38,7 +38,7 @@ def _subtree(leaf: Tile, shelf: Shelf) -> Tile:
     starts = dict(zip(clouds, accumulate(map(len, clouds.values()), initial=0), strict=False))
 
     def tile_of(cell: Cell) -> Tile:
-        if cell.rows is None:
+        if cell.halves:
             return Tile.around(*map(tile_of, cell.halves))
         levels, boxes = {}, []
         for level, cloud in clouds.items():

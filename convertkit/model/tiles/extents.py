@@ -36,6 +36,13 @@ def _widen(
     positions: Floats, log_scales: Floats, rotations: Floats, alphas: Floats, box: Box
 ) -> None:
     for splat in range(len(alphas)):
+        # Most splats lie well inside the box so far, which their longest axis alone shows.
+        longest = max(log_scales[splat, 0], log_scales[splat, 1], log_scales[splat, 2])
+        room = math.inf
+        for i in range(3):
+            room = min(room, positions[splat, i] - box[0, i], box[1, i] - positions[splat, i])
+        if room > (_MOST_SIGMAS + 0.01) * np.exp(longest):
+            continue
         sigmas = min(math.sqrt(2 * math.log(max(255.0 * alphas[splat], 1.0))), _MOST_SIGMAS)
         turn = rotations[splat]
         w = float(turn[0])

@@ -15,6 +15,7 @@ from convertkit.model import GaussianCloud
 from convertkit.rendering.fitting import FIELDS
 from convertkit.runtime import allocate, blocks, map_blocks
 from convertkit.runtime.kernels import INT, kernel, reads, writes
+from convertkit.runtime.lanes import load, prefetch, store, transpose
 
 Floats: TypeAlias = NDArray[np.float32]
 
@@ -57,15 +58,39 @@ def block_count(splats: int) -> int:
 @kernel(reads("f4", 3, strided=True), INT, writes("f4", 3))
 def _pack(values: Floats, first_row: int, table: Floats) -> None:
     width = values.shape[2]
-    for i in range(len(values)):
+    for first in range(0, len(values), 16):
+        block = np.uint64(first >> 4)
         for part in range(values.shape[1]):
             for column in range(width):
                 row = np.uint64(first_row + part * width + column)
-                table[i >> 4, row, i & 15] = values[i, part, column]
+                for lane in range(min(16, len(values) - first)):
+                    table[block, row, lane] = values[np.uint64(first + lane), part, column]
+
+
+@kernel(reads("f4", 2, strided=True), INT, writes("f4", 3), wide=True)
+def _pack_wide(values: Floats, first_row: int, table: Floats) -> None:
+    """For whole blocks of splats that have sixteen values or more, side by side."""
+    square, pitch, width = np.empty(256, np.float32), values.strides[0] // 4, values.shape[1]
+    for block in range(len(values) >> 4):
+        for some in range(0, width, 16):
+            column = min(some, width - 16)
+            for lane in range(16):
+                start = pitch * (16 * block + lane) + column
+                prefetch(values, start + 32 * pitch)
+                store(square, 16 * lane, load(values, start))
+            transpose(square, 0, table, 16 * (table.shape[1] * block + first_row + column))
 
 
 def pack(values: Floats, first_row: int, table: Floats) -> None:
     """Put (N,), (N, A) or (N, A, B) values into the rows of a table from `first_row` on."""
+    if (
+        values.ndim == 3
+        and values[:1].size >= 16
+        and values[0].flags.c_contiguous
+        and not values.strides[0] % 4
+    ):
+        _pack_wide(values.reshape(len(values), -1), first_row, table)
+        values, table = values[len(values) & -16 :], table[len(values) >> 4 :]
     _pack(values[(slice(None), *[None] * (3 - values.ndim))], first_row, table)
 
 

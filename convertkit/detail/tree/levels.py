@@ -1,0 +1,182 @@
+"""Makes the coarser levels of tiles, each by merging the one above down to half.
+
+Each tile is looked at once, and what was seen of its splats is handed down from level to level.
+Small levels are also refitted. That is done to neighbouring tiles together, so that no effort goes
+into the faces where they were cut apart.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import cycle, islice
+from typing import Self
+
+import numpy as np
+
+from convertkit.detail.decimation import Effort
+from convertkit.detail.decimation.merging import merge
+from convertkit.detail.decimation.refitting import BLUR, PIXEL, refit
+from convertkit.detail.decimation.shapes import Floats
+from convertkit.detail.decimation.shots import Outlook, Shots
+from convertkit.detail.decimation.stage import Stage
+from convertkit.detail.decimation.survey import Seen, guess, survey
+from convertkit.detail.decimation.tints import tint_basis
+from convertkit.detail.tree.shelf import Shelf
+from convertkit.model import GaussianCloud
+from convertkit.model.cloud import merge_clouds
+from convertkit.model.tiles import Content, Tile, enclosing, splat_bounds
+from convertkit.model.tiles.extents import Box
+from convertkit.rendering import Renderer, Target, drawing_seconds
+from convertkit.report import Report
+from convertkit.runtime import thread_map
+
+_MOST_REFITTED = 40_000
+"""Refitting is several times slower, so by default it is kept for the levels seen first."""
+_FINER = 3
+"""Refits are toward the level this far above the first of them, which has few flaws of its own."""
+_LARGE_SCENE, _MOST_CARE = 1_000_000, 3
+"""A smaller scene is given up to this many times the views and steps, since they cost it little."""
+_VIEWS, _PICTURES, _STEPS = 4, 8, 8
+_FROM_CAMERAS = 1.5
+"""A camera shows only a part of the splats, so a refit needs this many times the steps."""
+_HASTY = 1.5
+"""With less care than this, merging is done in haste."""
+_SURVEY_PIXEL, _DETAIL = 3, 1.25
+"""In spacings, as is the `PIXEL` of refits."""
+_FEWEST = 4000
+"""Fewer splats than this still fill some tens of pixels, so their spacing grows no further."""
+_BOOST, _BOLDER = 2, 0.2
+"""The rates of a refit with the fewest steps, and the share that each coarser level adds."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How much work the levels of a scene get."""
+
+    level_count: int
+    first_refit: int
+    """This level and the coarser ones are refitted."""
+    views: int
+    """Of each tile, to see which splats show."""
+    care: float
+    """From 1 up: the factor on the numbers of views, pixels and steps."""
+
+    @classmethod
+    def of(cls, splats: int, level_count: int, effort: Effort | None) -> Self:
+        small = max(math.ceil(math.log2(splats / _MOST_REFITTED)), 1)
+        first = small if effort is None else 1 if effort == "refit" else level_count
+        care = min(max(math.sqrt(_LARGE_SCENE / splats), 1), _MOST_CARE)
+        care = _MOST_CARE if effort == "refit" else care
+        views = round(_VIEWS * care) if effort != "merge" and level_count > 1 else 0
+        return cls(level_count, min(first, level_count), views, care)
+
+    @property
+    def model(self) -> int:
+        """The level that refitted ones are made to look like."""
+        return max(self.first_refit - _FINER, 0)
+
+    @property
+    def refitted(self) -> range:
+        return range(self.first_refit, self.level_count)
+
+    def spacing(self, splats: int) -> float:
+        """The size of the detail that so many splats are to keep, in radii of their stage."""
+        return 1 / math.sqrt(self.care * max(splats, _FEWEST))
+
+    def seconds(self, splats: int) -> float:
+        """The time that goes into pictures, as `Context.renderer` takes it."""
+        stepped = sum(splats >> level for level in self.refitted)
+        steps = round(_STEPS * self.care)
+        return drawing_seconds(self.views * splats + steps * stepped, 0, draws=0, steps=1)
+
+
+@dataclass(eq=False)
+class Stack:
+    """The levels of one tile so far, and what is needed to make the next."""
+
+    levels: list[Content]
+    boxes: list[Box]
+    stage: Stage
+    basis: Floats
+    seen: Seen = field(repr=False)
+    """Of the last level."""
+
+    def tile(self) -> Tile:
+        return Tile(bounds=enclosing(self.boxes), levels=dict(enumerate(self.levels)))
+
+
+class Workshop:
+    """Any thread may use it, for tiles of its own."""
+
+    def __init__(
+        self, plan: Plan, outlook: Outlook, renderer: Renderer, opacity_above_one: bool
+    ) -> None:
+        self._plan, self._outlook, self._renderer = plan, outlook, renderer
+        self._above_one, self._shelf = opacity_above_one, Shelf()
+
+    @np.errstate(all="ignore")
+    def start(self, finest: Content, seed: int) -> Stack:
+        """A tile with all its levels that are not refitted."""
+        plan, splats = self._plan, finest.load()
+        stage = Stage.of(splats, self._above_one)
+        bodies = stage.bodies(splats)
+        shots = Shots(self._outlook, stage, bodies, seed)
+        if plan.views:
+            pixel = _SURVEY_PIXEL / math.sqrt(plan.care)
+            seen = survey(splats, bodies, stage, shots, plan.views, pixel, self._renderer)
+        else:
+            seen = guess(bodies)
+        basis = tint_basis(splats, shots.bearings())
+        stack = Stack([finest], [splat_bounds(splats)], stage, basis, seen)
+        for level in range(1, plan.first_refit):
+            splats, error = self._halved(stack, splats, bodies if level == 1 else None)
+            self._keep(stack, splats, error)
+        return stack
+
+    @np.errstate(all="ignore")
+    def finish(self, stacks: Sequence[Stack], seed: int) -> None:
+        """Add the refitted levels to some neighbouring tiles."""
+        plan = self._plan
+        care = plan.care * (_FROM_CAMERAS if self._outlook.cameras else 1)
+        model = _joined([stack.levels[plan.model].load() for stack in stacks])
+        stage = Stage.of(model, self._above_one)
+        bodies = stage.bodies(model)
+        pixel = PIXEL * plan.spacing(len(model) >> plan.first_refit - plan.model)
+        shots = Shots(self._outlook, stage, bodies, seed)
+        truth = self._renderer.load(stage.staged(model, bodies))
+        views = shots.views(round(_PICTURES * care), pixel, BLUR)
+        targets = cycle([Target(view, truth, keep=True) for view in views])
+
+        def halved(stack: Stack) -> tuple[GaussianCloud, float]:
+            return self._halved(stack, stack.levels[-1].load())
+
+        for depth in range(len(plan.refitted)):
+            parts, errors = zip(*thread_map(halved, stacks), strict=True)
+            level, steps = _joined(parts), list(islice(targets, round(_STEPS * care)))
+            boost = _BOOST / care * (1 + _BOLDER * min(depth, 3))
+            level = refit(level, np.arange(len(level)), stage, steps, pixel, boost, self._renderer)
+            for stack, part, error in zip(stacks, parts, errors, strict=True):
+                self._keep(stack, level[: len(part)], error)
+                level = level[len(part) :]
+
+    def _halved(
+        self, stack: Stack, splats: GaussianCloud, bodies: Floats | None = None
+    ) -> tuple[GaussianCloud, float]:
+        """The next level after `splats`, and the error that merging adds."""
+        if len(splats) == 1:
+            return splats, 0
+        bodies = stack.stage.bodies(splats) if bodies is None else bodies
+        count, haste = -(-len(splats) // 2), self._plan.care < _HASTY
+        detail = _DETAIL * self._plan.spacing(count)
+        merged, stack.seen = merge(
+            splats, bodies, count, stack.stage, stack.seen, stack.basis, detail, haste
+        )
+        return merged.cloud, merged.error
+
+    def _keep(self, stack: Stack, splats: GaussianCloud, error: float) -> None:
+        stack.levels.append(self._shelf.put(splats, (stack.levels[-1].error or 0) + error))
+        stack.boxes.append(splat_bounds(splats))
+
+
+def _joined(clouds: Sequence[GaussianCloud]) -> GaussianCloud:
+    return merge_clouds(clouds, Report())
