@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from convertkit.codecs import neighbors, ward
 from convertkit.codecs.neighbor_kernels import Floats, Indices, accumulate, assign
 from convertkit.codecs.neighbors import Centers, Search, Space
-from convertkit.runtime import NARROW_ROWS, allocate, map_blocks, task, thread_map
+from convertkit.runtime import NARROW_ROWS, allocate, blocks, map_blocks, task, thread_map
 
 __all__ = ["Palette", "Search", "fit_palette", "palette_seconds"]
 
@@ -31,7 +31,7 @@ _MOST_CELLS = 512
 _SEARCH_DIMENSIONS = 12
 _BREADTH = 512
 """How many entries, at least, each point is compared with."""
-_RUN = 1 << 14
+_RUN = 1 << 15
 _GPU_BATCH = 1 << 18
 """How many points a GPU is given at once."""
 
@@ -89,7 +89,7 @@ def fit_palette(
         advance(1)
         settled = len(rows) <= _SETTLED * len(table)
         if settled and not cells:
-            return Palette(table[:, : space.size].copy(), totals, homes.astype(np.uint32))
+            return Palette(table[:, : space.size].copy(), totals.copy(), homes.astype(np.uint32))
         cells, labels = cells or _Cells.of(values, space, rng), allocate(count, np.uint32)
         members = cells.members(without=rows if settled else rows[:0])
         # The fewer the entries, the more Lloyd's iterations gain and the less they cost.
@@ -101,7 +101,9 @@ def fit_palette(
             sums = _label(values, weights, entries, runs, space, search, labels)
             if settled:
                 labels[rows] = homes
-                accumulate(seeds, weights[rows], homes, sums)
+                for part in blocks(len(rows)):
+                    some = rows[part]
+                    accumulate(neighbors.table_of(values, some), weights[some], homes[part], sums)
             table, totals = neighbors.means(_without_unused(sums, labels))
     return Palette(table[:, : space.size].copy(), totals, labels)
 

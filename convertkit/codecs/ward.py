@@ -44,9 +44,9 @@ def merge(
 ) -> Merged:
     """Merge until at most `most` clusters are left and `budget` of weighted error is spent.
 
-    Any merge that adds less error than `price` is made as well.
+    Any merge that adds less error than `price` is made as well. The table is overwritten.
     """
-    labels, limit = np.arange(len(table)), np.inf
+    weights, labels, limit = weights.copy(), np.arange(len(table)), np.inf
     while (count := len(table)) > 1 and (count > most or budget > 0 or price > 0):
         partners, costs = cheapest_merges(table, weights, limit, space, _CELL * min(effort, 3), rng)
         ranked = np.sort(costs)
@@ -59,10 +59,8 @@ def merge(
         if wanted := wanted if last else min(int(_ROUND_SHARE * wanted) + 1, len(ranked)):
             budget -= float(spent[wanted - 1])
             joined = np.empty(count, np.intp)
-            join(partners, _least(costs, wanted, ranked[wanted - 1]), joined)
-            sums = neighbors.weighted_sums(table, weights, joined, count - wanted)
-            table, weights = neighbors.means(sums)
-            labels = joined.take(labels)
+            join(table, weights, partners, _least(costs, wanted, ranked[wanted - 1]), joined)
+            table, weights, labels = table[:-wanted], weights[:-wanted], joined.take(labels)
         if last:
             break
     return Merged(table, weights, labels)

@@ -208,15 +208,31 @@ def plan_merges(
             length = max(length - 2, 0)
 
 
-@kernel(reads("i8", 1), reads("?", 1), writes("i8", 1))
-def join(partners: Indices, moving: NDArray[np.bool_], labels: Indices) -> None:
-    """Number the clusters that stay, and give each that is moving the number of where it ends."""
-    staying = 0
-    for row in range(len(labels)):
-        labels[row] = staying
-        staying += not moving[row]
+@kernel(writes("f4", 2), writes("f4", 1), reads("i8", 1), reads("?", 1), writes("i8", 1))
+def join(
+    table: Floats, weights: Floats, partners: Indices, moving: NDArray[np.bool_], labels: Indices
+) -> None:
+    """Merge the moving clusters into their partners, close the gaps, and say where each went."""
+    width = table.shape[1]
     for row in range(len(labels)):
         goal = row
         while moving[goal]:
             goal = partners[goal]
-        labels[row] = labels[goal]
+        labels[row] = goal
+    for row, goal in enumerate(labels):
+        for start in range(0, width, WIDTH):
+            prefetch(table[labels[min(row + 12, len(labels) - 1)]], start)
+        if goal != row:
+            weights[goal] += weights[row]
+            share = weights[row] / weights[goal]
+            for start in range(0, width, WIDTH):
+                own, other = load(table[goal], start), load(table[row], start)
+                store(table[goal], start, own + (other - own) * share)
+    places, staying = np.empty(len(labels), np.int64), 0
+    for row in range(len(labels)):
+        for start in range(0, width, WIDTH):
+            store(table[staying], start, load(table[row], start))
+        places[row], weights[staying] = staying, weights[row]
+        staying += not moving[row]
+    for row in range(len(labels)):
+        labels[row] = places[labels[row]]

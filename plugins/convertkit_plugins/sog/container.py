@@ -4,17 +4,15 @@ import posixpath
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from convertkit import InputError, Limits
 from convertkit.codecs.typed_json import parse_json
-from convertkit.plugin import Sink, Source
+from convertkit.plugin import Source
 from convertkit_plugins.sog import INDEX_NAME
 
-MOST_BUNDLE_BYTES = (1 << 31) - 1
-"""Past this a ZIP writer turns to ZIP64, which viewers do not read."""
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
 
 
@@ -113,11 +111,3 @@ def open_files(source: Source) -> Iterator[Files]:
         raise InputError("not a SOG: a bundle is a ZIP, and this does not start like one")
     else:
         yield Folder(source.parent, source)
-
-
-def write_bundle(sink: Sink, meta: bytes, images: Mapping[str, bytes]) -> None:
-    with sink.open() as file, zipfile.ZipFile(file, "w", allowZip64=False) as archive:
-        # A bare ZipInfo has a fixed date, so that the same scene gives the same bytes.
-        archive.writestr(zipfile.ZipInfo("meta.json"), meta, zipfile.ZIP_DEFLATED)
-        for name, data in images.items():
-            archive.writestr(zipfile.ZipInfo(name), data)

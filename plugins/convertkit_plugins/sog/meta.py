@@ -18,8 +18,7 @@ from convertkit_plugins.sog.documents import (
     SceneV3,
     typed,
 )
-
-ALPHA_OF_BYTE_V3 = ((np.arange(256) / 204) ** 2).astype(np.float32)
+from convertkit_plugins.sog.texels import ALPHA_OF_BYTE_V3
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import io
 import math
+from contextlib import nullcontext
+from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +14,10 @@ from convertkit_plugins.sog.webp import encode_webp
 from convertkit_plugins.sog.webp_texels import repeated_share
 
 _SMALL_IMAGE = 150_000
-_REPEATED = 0.1
+_REPEATED, _STRETCH = 0.1, 1 << 21
+"""The share of this many texels that must be repeats for libwebp to be tried on a large image."""
+_one_large_image = Lock()
+"""libwebp takes tens of bytes for each texel."""
 
 
 def image_shape(count: int) -> tuple[int, int]:
@@ -41,10 +46,12 @@ def encode_image(image: NDArray[np.uint8], thorough: bool = False) -> bytes:
     tried as well on an image that is seen to repeat itself, and if `thorough` on a small one.
     """
     own, texels = encode_webp(image), image.view("<u4").reshape(-1)
-    if not ((thorough and len(texels) < _SMALL_IMAGE) or repeated_share(texels) > _REPEATED):
+    stretch = texels[max(len(texels) - _STRETCH, 0) // 2 :][:_STRETCH]
+    if not ((thorough and len(texels) < _SMALL_IMAGE) or repeated_share(stretch) > _REPEATED):
         return own
     from PIL import Image, WebPImagePlugin  # Slow to import, and large scenes do without.
 
     file, format = io.BytesIO(), WebPImagePlugin.WebPImageFile.format
-    Image.fromarray(image).save(file, format, lossless=True, exact=True, method=4, quality=50)
+    with _one_large_image if len(texels) > _STRETCH else nullcontext():
+        Image.fromarray(image).save(file, format, lossless=True, exact=True, method=4, quality=50)
     return min(own, file.getvalue(), key=len)

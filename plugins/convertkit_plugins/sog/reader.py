@@ -13,7 +13,8 @@ from convertkit_plugins.sog.blind import declared_fields
 from convertkit_plugins.sog.container import Files, open_files
 from convertkit_plugins.sog.decode import decoder
 from convertkit_plugins.sog.documents import Index
-from convertkit_plugins.sog.meta import ALPHA_OF_BYTE_V3, Meta, read_meta
+from convertkit_plugins.sog.meta import Meta, read_meta
+from convertkit_plugins.sog.texels import ALPHA_OF_BYTE_V3
 from convertkit_plugins.sog.textures import load_textures, refuse_absurd_count, sh_degree
 
 MODELS: dict[str, RenderMode] = {"default": "plain", "antialiased": "antialiased", "2dgs": "2dgs"}

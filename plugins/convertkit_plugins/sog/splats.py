@@ -12,11 +12,10 @@ from convertkit.runtime import allocate, map_blocks
 from convertkit_plugins.sog import ordering
 from convertkit_plugins.sog.axes import FLAT, sort_axes
 from convertkit_plugins.sog.indices import Indexer, report_wild, strides_for
-from convertkit_plugins.sog.meta import ALPHA_OF_BYTE_V3
 from convertkit_plugins.sog.positions import Grid
 from convertkit_plugins.sog.precision import PROMINENT, Steps, scale_steps, widest_turns
 from convertkit_plugins.sog.rotations import encode_rotations
-from convertkit_plugins.sog.texels import Texels
+from convertkit_plugins.sog.texels import ALPHA_OF_BYTE_V3, Texels
 from convertkit_plugins.sog.visibility import Floats, Viewing, ranked
 
 ROLES = ("means_l", "means_u", "quats", "scales", "sh0")

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from convertkit import InputError
 from convertkit.maths.harmonics import REST_COUNTS
-from convertkit.runtime import NARROW_ROWS, blocks
+from convertkit.runtime import NARROW_ROWS, blocks, thread_map
 from convertkit_plugins.sog.blind import declared_fields
 from convertkit_plugins.sog.container import Files
 from convertkit_plugins.sog.images import (
@@ -16,11 +16,13 @@ from convertkit_plugins.sog.images import (
     open_image,
     read_image_file,
 )
-from convertkit_plugins.sog.meta import ALPHA_OF_BYTE_V3, Meta
+from convertkit_plugins.sog.meta import Meta
 from convertkit_plugins.sog.rotations import FIRST_TAG
-from convertkit_plugins.sog.texels import ENTRIES_PER_ROW, Texels, map_images
+from convertkit_plugins.sog.texels import ALPHA_OF_BYTE_V3, ENTRIES_PER_ROW, Texels
 
 _BANDS_OF_WIDTH = {ENTRIES_PER_ROW * size: bands for bands, size in enumerate(REST_COUNTS) if size}
+_TEXELS_AT_ONCE = 20_000_000
+"""The decoder takes 16 bytes for each texel, so large images go a few at a time."""
 _MOST_SPLATS_PER_BYTE = 64
 """Real scenes take ten bytes a splat; blank images can claim millions of splats in a few bytes."""
 
@@ -113,5 +115,7 @@ def load_textures(files: Files, meta: Meta) -> Textures:
 
     refuse_absurd_count(files, meta)
     names = splat_images(meta)
-    centroids, *texels = map_images(load, [None, *names], meta.count)
+    every = [None, *names]
+    groups = blocks(len(every), max(1, _TEXELS_AT_ONCE // max(meta.count, 1)))
+    centroids, *texels = (each for group in groups for each in thread_map(load, every[group]))
     return Textures(meta, dict(zip(names, texels, strict=True)), centroids)

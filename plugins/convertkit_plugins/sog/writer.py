@@ -2,10 +2,10 @@
 
 import json
 import re
+import zipfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,28 +14,28 @@ from convertkit import Limits, Report, UnsupportedError, UsageError
 from convertkit.codecs.codebook import ENTRIES
 from convertkit.model import GaussianCloud
 from convertkit.plugin import Context, Sink, Source
-from convertkit.runtime import task
+from convertkit.runtime import thread_map
 from convertkit_plugins.sog import LEVELS, MOST_ENTRIES
-from convertkit_plugins.sog.blind import declared_fields, encode_columns
 from convertkit_plugins.sog.cameras import measured_weights
-from convertkit_plugins.sog.container import MOST_BUNDLE_BYTES, write_bundle
+from convertkit_plugins.sog.columns import encode_columns
 from convertkit_plugins.sog.harmonics import encode_harmonics, preserve_harmonics
-from convertkit_plugins.sog.meta import ALPHA_OF_BYTE_V3, read_meta
 from convertkit_plugins.sog.packing import encode_image, in_order
 from convertkit_plugins.sog.precision import noise_for
 from convertkit_plugins.sog.resaving import preserve_splats
 from convertkit_plugins.sog.splats import SplatEncoder, Splats
-from convertkit_plugins.sog.texels import map_images
+from convertkit_plugins.sog.texels import ALPHA_OF_BYTE_V3
 
 _PALETTE_FILES = ["shN_centroids.webp", "shN_labels.webp"]
 _USUAL_NAME = r"(means_[lu]|scales|quats|sh0|shN_centroids|shN_labels|blind_\d+)\.webp"
+_MOST_BUNDLE_BYTES = (1 << 31) - 1
+"""Past this a ZIP writer turns to ZIP64, which viewers do not read."""
 _SMALL_SCENE = 100_000
+"""With fewer splats, libwebp saves up to 2% of the bytes in a fraction of a second."""
 _WORTH_A_LOSS = 0.93
 """Splats from a SOG are quantised again only if that leaves less than this share of the bytes."""
 
 
-@dataclass(frozen=True)
-class _Encoded:
+class _Encoded(NamedTuple):
     meta: dict[str, Any]
     images: dict[str, bytes]
     order: NDArray[np.intp]
@@ -72,7 +72,7 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
     }
     text = json.dumps(encoded.meta, separators=(",", ":"), allow_nan=False).encode()
     if bundled:
-        write_bundle(sink, text, encoded.images)
+        _write_bundle(sink, text, encoded.images)
     else:
         index = sink.child("meta.json", index=True) if sink.is_folder else sink
         _write_folder(index, text, encoded.images, context.limits)
@@ -99,7 +99,7 @@ def _encode(
     """Add the harmonics and the extra columns to the splats, and compress every image."""
     options = context.options
     meta = _describe(cloud, splats, options["version"])
-    texels = {f"{role}.webp": values for role, values in splats.texels.items()}
+    # Each image is made only when its turn comes.
     pictures: dict[str, Callable[[], NDArray[np.uint8]]] = {}
     if cloud.sh_degree:
         most, fixed = (
@@ -113,23 +113,19 @@ def _encode(
         )
         meta["shN"] = {"count": sh.count, "bands": cloud.sh_degree}
         meta["shN"] |= {"codebook": _numbers(sh.codebook), "files": _PALETTE_FILES}
-        pictures[_PALETTE_FILES[0]] = lambda: sh.centroids
-    pictures |= {name: partial(in_order, each, splats.order) for name, each in texels.items()}
-    if cloud.sh_degree:
-        pictures[_PALETTE_FILES[1]] = lambda: sh.labels
+        pictures = {_PALETTE_FILES[0]: lambda: sh.centroids, _PALETTE_FILES[1]: lambda: sh.labels}
     declared, blind = encode_columns(cloud.extras, report)
     if declared:
         meta["blind"] = declared
-    pictures |= {name: partial(in_order, each, splats.order) for name, each in blind.items()}
-    images, thorough = {}, len(cloud) < _SMALL_SCENE and options["effort"] != "fast"
-    with task("compressing images", len(pictures)) as advance:
-        encoded = map_images(
-            lambda name: encode_image(pictures[name](), thorough), [*pictures], len(cloud)
-        )
-        for name, data in zip(pictures, encoded, strict=True):
-            images[name] = data
-            advance(1)
-    return _Encoded(meta, images, splats.order, report)
+    texels = {f"{role}.webp": values for role, values in splats.texels.items()} | blind
+    pictures |= {name: partial(in_order, each, splats.order) for name, each in texels.items()}
+    thorough = len(cloud) < _SMALL_SCENE and options["effort"] != "fast"
+    images = thread_map(
+        lambda picture: encode_image(picture(), thorough),
+        [*pictures.values()],
+        "compressing images",
+    )
+    return _Encoded(meta, dict(zip(pictures, images, strict=True)), splats.order, report)
 
 
 def _refuse_impossible(
@@ -145,7 +141,7 @@ def _refuse_impossible(
             "add --sog-version 3 for more"
         )
     splat_bytes = 16 + 3 * bool(cloud.sh_degree) + 4 * len(cloud.extras)
-    if bundled and len(cloud) * splat_bytes + (32 << 20) > MOST_BUNDLE_BYTES:
+    if bundled and len(cloud) * splat_bytes + (32 << 20) > _MOST_BUNDLE_BYTES:
         raise UnsupportedError(
             f"{len(cloud):,} splats may not fit the 2 GiB of a bundle; "
             "write an unbundled SOG by naming the output FOLDER/meta.json"
@@ -182,6 +178,14 @@ def _numbers(codebook: NDArray[np.float32]) -> list[float]:
     return [float(str(entry)) for entry in np.pad(codebook, (0, ENTRIES - len(codebook)), "edge")]
 
 
+def _write_bundle(sink: Sink, meta: bytes, images: dict[str, bytes]) -> None:
+    with sink.open() as file, zipfile.ZipFile(file, "w", allowZip64=False) as archive:
+        # A bare ZipInfo has a fixed date, so that the same scene gives the same bytes.
+        archive.writestr(zipfile.ZipInfo("meta.json"), meta, zipfile.ZIP_DEFLATED)
+        for name, data in images.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
+
+
 def _write_folder(index: Sink, meta: bytes, images: dict[str, bytes], limits: Limits) -> None:
     index.replaces(partial(_own_images, limits=limits))
     for name, data in images.items():
@@ -191,6 +195,10 @@ def _write_folder(index: Sink, meta: bytes, images: dict[str, bytes], limits: Li
 
 def _own_images(index: Source, limits: Limits) -> list[str]:
     """The images beside an old index that it lists under the format's usual names."""
+    # Imported late, as reading's libraries are slow to load and most writes replace nothing.
+    from convertkit_plugins.sog.blind import declared_fields
+    from convertkit_plugins.sog.meta import read_meta
+
     old = read_meta(index.json(limits), index.basename, limits)
     names = [*old.images.values(), *(field.file for field in declared_fields(old))]
     return [name for name in names if re.fullmatch(_USUAL_NAME, name)]

@@ -14,10 +14,10 @@ from convertkit_plugins.sog.axes import sort_axes
 from convertkit_plugins.sog.fitted.palette import Palette, choose_palette
 from convertkit_plugins.sog.fitted.tiers import Doubles, Tiers, choose_tiers
 from convertkit_plugins.sog.indices import Indexer, strides_for
-from convertkit_plugins.sog.meta import ALPHA_OF_BYTE_V3
 from convertkit_plugins.sog.positions import Grid
 from convertkit_plugins.sog.rotations import decode_rotations, encode_rotations, radians_per_level
 from convertkit_plugins.sog.splats import opacity_bytes
+from convertkit_plugins.sog.texels import ALPHA_OF_BYTE_V3
 from convertkit_plugins.sog.visibility import Floats
 
 # The columns of the table of steps. Positions and rotations are in codes, and opacity in bytes.
