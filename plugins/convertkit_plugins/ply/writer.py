@@ -45,11 +45,11 @@ def write(cloud: GaussianCloud, sink: Sink, context: Context) -> None:
         floats = table.view(np.uint8).reshape(len(table), -1)[:, : 4 * len(names)].view("<f4")
         start = len(POSITION) + len(normal) + len(DC)
         stop = start + len(rest)
+        # A flat splat's third scale has no column, so its scales go through an array of their own.
+        scales = floats[:, stop + 1 : stop + 4] if axes == 3 else np.empty((len(table), 3), "f4")
         return table, Block(
             positions=floats[:, : len(POSITION)],
-            log_scales=floats[:, stop + 1 : stop + 4]
-            if axes == 3
-            else np.empty((len(table), 3), "f4"),
+            log_scales=scales,
             rotations=floats[:, -len(ROTATION) :],
             opacity_logits=floats[:, stop],
             sh_dc=floats[:, start - len(DC) : start],

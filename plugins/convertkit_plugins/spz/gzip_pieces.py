@@ -18,8 +18,6 @@ from convertkit.runtime import allocate, blocks, thread_map
 PIECE_BYTES = 1 << 20
 """The most that a piece holds before it is deflated."""
 
-_FEW_BYTES = 1024
-"""A shorter piece goes to zlib, which can use deflate's fixed codes and so needs no table."""
 # No name, no time and an unknown system, so that the bytes are the same everywhere.
 _HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 _SYNC_FLUSH = b"\x00\x00\xff\xff"
@@ -35,21 +33,8 @@ def piece_rows(count: int, width: int) -> list[slice]:
 class Piece(NamedTuple):
     deflated: bytes | memoryview
     size: int
+    """Of the plain bytes, as the checksum is."""
     checksum: int
-
-
-def pack_piece(plain: bytes | NDArray[np.uint8], key_bytes: int = 4, stride: int = 1) -> Piece:
-    """`key_bytes` and `stride` say how repeats are looked for."""
-    text = np.frombuffer(plain, np.uint8)
-    packed: bytes | memoryview
-    if len(text) < _FEW_BYTES:
-        deflater = zlib_ng.compressobj(wbits=-15)
-        packed = deflater.compress(text.data) + deflater.flush(zlib_ng.Z_SYNC_FLUSH)
-    else:
-        from convertkit_plugins.spz.deflate.stream import deflated
-
-        packed = deflated(text, key_bytes, stride)
-    return Piece(packed, len(text), zlib_ng.crc32(text.data))
 
 
 def write_pieces(file: BinaryIO, pieces: Iterable[Piece]) -> None:

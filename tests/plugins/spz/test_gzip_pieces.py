@@ -6,7 +6,8 @@ import pytest
 
 import convertkit
 from convertkit import InputError
-from convertkit_plugins.spz.gzip_pieces import PIECE_BYTES, inflate_pieces, pack_piece, write_pieces
+from convertkit_plugins.spz.compress import pack_piece
+from convertkit_plugins.spz.gzip_pieces import PIECE_BYTES, inflate_pieces, write_pieces
 from tests.support.clouds import assert_identical, random_cloud
 
 NOISE = np.random.default_rng(0).bytes(PIECE_BYTES)
