@@ -6,62 +6,32 @@ from dataclasses import replace
 from itertools import chain
 from typing import BinaryIO
 
-import numpy as np
-from zlib_ng import zlib_ng
-
 from convertkit.runtime import task, thread_count, thread_map
-from convertkit_plugins.spz.deflate.stream import deflated
 from convertkit_plugins.spz.encode import Bytes
 from convertkit_plugins.spz.gzip_pieces import Piece, piece_rows, write_pieces
 from convertkit_plugins.spz.header import Header
+from convertkit_plugins.spz.packing import pack_bytes, pack_rows
 from convertkit_plugins.spz.payload import V4_HEADER_BYTES, V4_TABLE_ENTRY
 
 Encoder = Callable[[str, slice], Bytes]
 """The bytes of some rows of the named array."""
 
 _MOST_ZSTD_WORKERS = 4  # each takes about 80 MB
-_FEW_BYTES = 48 << 10
-"""A shorter piece goes to zlib, so that a small scene need not load or compile our encoder."""
-_STRATEGIES = (zlib_ng.Z_HUFFMAN_ONLY, zlib_ng.Z_RLE, zlib_ng.Z_DEFAULT_STRATEGY)
-_SEARCHES = {
-    "positions": (4, 1),
-    "alphas": (8, 8),
-    "colours": (3, 1),
-    "scales": (3, 3),
-    "harmonics": (8, 3),
-}
-"""For each array: about the fewest bytes that repay a repeat, and how far apart repeats start."""
-
-
-def pack_piece(plain: bytes | Bytes, key_bytes: int = 4, stride: int = 1) -> Piece:
-    """`key_bytes` and `stride` say how repeats are looked for."""
-    text = np.frombuffer(plain, np.uint8)
-
-    def by_zlib(strategy: int) -> bytes:
-        deflater = zlib_ng.compressobj(5, wbits=-15, memLevel=9, strategy=strategy)
-        return deflater.compress(text.data) + deflater.flush(zlib_ng.Z_SYNC_FLUSH)
-
-    is_short = len(text) < _FEW_BYTES
-    packed = (
-        min(map(by_zlib, _STRATEGIES), key=len) if is_short else deflated(text, key_bytes, stride)
-    )
-    return Piece(packed, len(text), zlib_ng.crc32(text.data))
 
 
 def write_gzip(file: BinaryIO, header: Header, encode: Encoder, extensions: bytes) -> None:
     """Versions 2 and 3."""
-    searches = _SEARCHES | {"rotations": (header.widths["rotations"],) * 2}
 
     def pack(piece: tuple[str, slice]) -> Piece:
         name, rows = piece
-        return pack_piece(encode(name, rows), *searches[name])
+        return pack_rows(encode(name, rows), name, header.widths[name])
 
     work = [
         (name, rows)
         for name, width in header.widths.items()
         for rows in piece_rows(header.count, width)
     ]
-    before, after = [pack_piece(header.pack())], [pack_piece(extensions)] if extensions else []
+    before, after = [pack_bytes(header.pack())], [pack_bytes(extensions)] if extensions else []
     write_pieces(file, chain(before, thread_map(pack, work, "writing SPZ"), after))
 
 

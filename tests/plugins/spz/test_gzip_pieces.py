@@ -6,15 +6,15 @@ import pytest
 
 import convertkit
 from convertkit import InputError
-from convertkit_plugins.spz.compress import pack_piece
 from convertkit_plugins.spz.gzip_pieces import PIECE_BYTES, inflate_pieces, write_pieces
+from convertkit_plugins.spz.packing import pack_bytes
 from tests.support.clouds import assert_identical, random_cloud
 
 NOISE = np.random.default_rng(0).bytes(PIECE_BYTES)
 
 
 def written(*pieces):
-    write_pieces(file := io.BytesIO(), map(pack_piece, pieces))
+    write_pieces(file := io.BytesIO(), map(pack_bytes, pieces))
     assert gzip.decompress(file.getvalue()) == b"".join(pieces)
     return memoryview(file.getvalue())
 

@@ -106,8 +106,8 @@ def find_repeats(
 @subroutine
 def keep_worthwhile(
     text: Bytes, start: int, stop: int, found: Integers, prices: Integers, repeats: Integers
-) -> int:
-    """List the repeats that save bits, each with its length above it, and say how many."""
+) -> tuple[int, int]:
+    """List the repeats that save bits, each with its length above it; count them and the bits."""
     # The bits that the block takes up to each byte without repeats. A long run's tail is free.
     is_paid, spent = np.empty(stop - start, np.uint8), np.empty(stop - start + 1, np.int32)
     is_paid[:] = 1
@@ -121,7 +121,7 @@ def keep_worthwhile(
         total += prices[text[np.uint64(start + place)]] * is_paid[place]
         spent[place + 1] = total
 
-    kept, covered = 0, start
+    kept, all_saved, covered = 0, 0, start
     for entry in found:
         at, distance = entry >> 16, entry & 0xFFFF
         if at < covered or not distance:
@@ -134,8 +134,8 @@ def keep_worthwhile(
         saved = spent[np.uint64(end - start)] - spent[np.uint64(at - start)] - price
         if (saved > 0) & (end - at >= SHORTEST):
             repeats[np.uint64(kept)] = end - at << 48 | at << 16 | distance
-            kept, covered = kept + 1, end
-    return kept
+            kept, all_saved, covered = kept + 1, all_saved + saved, end
+    return kept, all_saved
 
 
 @subroutine

@@ -35,16 +35,16 @@ _TABLE_ORDER = (16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15
 _UNSEEN_SYMBOL_BITS, _UNSEEN_DISTANCE_BITS = 12, 7
 
 
-def deflated(plain: Bytes, key_bytes: int, stride: int) -> memoryview:
-    """Raw deflate that ends in a sync flush.
+def deflated(plain: Bytes, key_bytes: int, stride: int) -> tuple[memoryview, int]:
+    """Raw deflate that ends in a sync flush, and about how many bytes its repeats have saved.
 
     A repeat is looked for at every `stride`th byte, by the next `key_bytes` (3 to 8).
     """
     text = np.concatenate([plain, np.zeros(PADDING, np.uint8)])
     # No block takes more than its bytes and 6, but its table is written before that is known.
     words = np.empty((len(plain) + 6 * (len(plain) // _BLOCK) + _MOST_TABLE_BYTES) // 4, "<u4")
-    size = _deflate(text, key_bytes, stride, np.zeros(1 << HASH_BITS, np.uint16), words)
-    return words.view(np.uint8)[:size].data
+    size, saved_bits = _deflate(text, key_bytes, stride, np.zeros(1 << HASH_BITS, np.uint16), words)
+    return words.view(np.uint8)[:size].data, saved_bits // 8
 
 
 @subroutine
@@ -140,8 +140,8 @@ def _make_codes(tokens: Tokens, bits: Integers, prices: Integers) -> int:
 @kernel(reads("u1", 1), INT, INT, writes("u2", 1), writes("u4", 1))
 def _deflate(
     text: Bytes, key_bytes: int, stride: int, last_seen: NDArray[np.uint16], words: Words
-) -> int:
-    """Each block's tokens are chosen by the codes of the block before. Gives the bytes written."""
+) -> tuple[int, int]:
+    """Gives the bytes written and the bits saved. A block has the prices of the one before."""
     found, repeats = np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.int64)
     bits, prices = np.empty(SYMBOLS, np.int64), np.empty(SYMBOLS, np.int64)
     tokens, total = np.empty(_BLOCK + 1, np.uint32), len(text) - PADDING
@@ -149,14 +149,15 @@ def _deflate(
     for symbol in range(SYMBOLS):
         prices[symbol] = (7 if symbol <= END_OF_BLOCK else 4) + EXTRA_BITS[symbol]
     cursor: Cursor = np.int64(0), np.int64(0)
-    used = size = 0
+    used = size = saved = all_saved = 0
     for start in range(0, total, _BLOCK):
         stop = min(start + _BLOCK, total)
         count = find_repeats(text, start, stop, key_bytes, stride, last_seen, found)
         for _ in range(1 if start else 3):
-            kept = keep_worthwhile(text, start, stop, found[:count], prices, repeats)
+            kept, saved = keep_worthwhile(text, start, stop, found[:count], prices, repeats)
             used = tokenise(text, start, stop, repeats[:kept], prices, tokens)
             size = _make_codes(tokens[:used], bits, prices)
+        all_saved += saved
         after_table = _put_table(words, cursor, bits)
         if after_table[0] - cursor[0] + size < 8 * (stop - start + 5):
             cursor = _put_tokens(words, after_table, tokens[:used], bits)
@@ -164,4 +165,4 @@ def _deflate(
             cursor = _put_stored(words, cursor, text[start:stop])
     cursor = _put_stored(words, cursor, text[:0])
     words[cursor[0] >> 5] = cursor[1]
-    return int(cursor[0] >> 3)
+    return int(cursor[0] >> 3), all_saved

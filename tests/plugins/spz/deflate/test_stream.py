@@ -10,7 +10,7 @@ SEARCHES = [(3, 1), (4, 1), (3, 3), (4, 4), (8, 3), (8, 8)]
 
 def round_trip(text, *search):
     """The size of the deflated text, which zlib must give back."""
-    packed = bytes(deflated(text, *search))
+    packed = bytes(deflated(text, *search)[0])
     assert packed.endswith(b"\0\0\xff\xff")
     assert zlib.decompress(packed + b"\3\0", -15) == text.tobytes()
     return len(packed)
