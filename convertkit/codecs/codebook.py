@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.runtime import map_blocks
+from convertkit.runtime import NARROW_ROWS, map_blocks
 from convertkit.runtime.kernels import FLOAT, kernel, reads, writes
 
 __all__ = ["ENTRIES", "Rounder", "distinct", "fit_codebook"]
@@ -19,7 +19,6 @@ _STRAY_ENTRIES = 16
 _BINS = 256
 _CELLS = 8192
 _FINEST = 1e-7
-_BLOCK = 1 << 15
 
 
 def fit_codebook(
@@ -51,7 +50,8 @@ def fit_codebook(
         found = distinct(found[: _outside(block, floor, low, high, found)])
         return found[np.linspace(0, len(found) - 1, min(len(found), ENTRIES), dtype=np.intp)]
 
-    strays = np.concatenate([bin_means, *map_blocks(strays_in, len(values), size=_BLOCK)])
+    rows_at_once = max(3 * NARROW_ROWS // values[:1].size, 1)
+    strays = np.concatenate([bin_means, *map_blocks(strays_in, len(values), size=rows_at_once)])
     typical_step = float(np.sort(precision)[len(precision) // 2]) ** -0.5
     return distinct(_with_strays(entries, strays, low, high, typical_step).astype(np.float32))
 

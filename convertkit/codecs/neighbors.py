@@ -129,7 +129,7 @@ def locate(values: Floats, pivots: Centers, space: Space) -> tuple[NDArray[np.ui
             values, numbers, basis, space.coarse, *pivots, offered, cells[rows], distances[rows]
         )
 
-    map_blocks(locate_block, len(cells), size=int(np.clip(len(cells) // 64, 4096, 1 << 15)))
+    map_blocks(locate_block, len(cells), size=int(np.clip(len(cells) // 64, 4096, 1 << 16)))
     return cells, distances
 
 

@@ -1,4 +1,4 @@
-"""Sorts that use every core."""
+"""A counting sort that uses every core."""
 
 import numpy as np
 from numpy.typing import NDArray

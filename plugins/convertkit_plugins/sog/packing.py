@@ -39,7 +39,7 @@ def in_order(texels: Texels, order: NDArray[np.intp]) -> NDArray[np.uint8]:
     return image.view(np.uint8).reshape(height, width, 4)
 
 
-def encode_image(image: NDArray[np.uint8], thorough: bool = False) -> bytes:
+def encode_image(image: NDArray[np.uint8], thorough: bool = False) -> memoryview:
     """(H, W, 4) as lossless WebP, with the colour under an alpha of 0 kept.
 
     Our own encoder looks for no distant repeats. libwebp does, at many times the cost, so it is
@@ -54,4 +54,4 @@ def encode_image(image: NDArray[np.uint8], thorough: bool = False) -> bytes:
     file, format = io.BytesIO(), WebPImagePlugin.WebPImageFile.format
     with _one_large_image if len(texels) > _STRETCH else nullcontext():
         Image.fromarray(image).save(file, format, lossless=True, exact=True, method=4, quality=50)
-    return min(own, file.getvalue(), key=len)
+    return min(own, file.getbuffer(), key=len)

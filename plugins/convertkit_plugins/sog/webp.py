@@ -24,6 +24,7 @@ from convertkit_plugins.sog.prefix_codes import (
 )
 from convertkit_plugins.sog.webp_texels import count_symbols, put_symbols, sample_bits
 
+_RIFF = struct.Struct("<4sI8sI")
 _SAMPLE = 8192
 _MOST_BANDS = 48
 _PIECE = 1 << 18
@@ -93,7 +94,7 @@ class _Bands:
             out.words[place] |= word
 
 
-def encode_webp(image: NDArray[np.uint8]) -> bytes:
+def encode_webp(image: NDArray[np.uint8]) -> memoryview:
     """From (H, W, 4) bytes."""
     height, width, _ = image.shape
     texels = image.view("<u4")[:, :, 0]
@@ -104,6 +105,7 @@ def encode_webp(image: NDArray[np.uint8]) -> bytes:
     )
 
     out, has_alpha = BitWriter(), int(texels.min() < 0xFF00_0000)
+    out.skip_to(8 * _RIFF.size)
     out.put((0x2F, 8), (width - 1, 14), (height - 1, 14), (has_alpha, 1), (0, 3))
     _put_model(out, tally.model)
     out.put((int(tally.groups[-1] > 0), 1))
@@ -111,9 +113,10 @@ def encode_webp(image: NDArray[np.uint8]) -> bytes:
         out.put((tile_bits - 2, 3))
         _put_plain_image(out, np.repeat(tally.groups, -(-width >> tile_bits)).astype("<u4") << 8)
     bands.append_to(out, tally)
-    size = -(-out.position // 8)
-    head = struct.pack("<4sI8sI", b"RIFF", 12 + size + size % 2, b"WEBPVP8L", size)
-    return head + out.words.view(np.uint8)[: size + size % 2].data
+    size = -(-out.position // 8) - _RIFF.size
+    file = out.words.view(np.uint8)[: _RIFF.size + size + size % 2].data
+    _RIFF.pack_into(file, 0, b"RIFF", len(file) - 8, b"WEBPVP8L", size)
+    return file
 
 
 def _bits(tally: _Tally) -> float:

@@ -29,7 +29,7 @@ _PALETTE_FILES = ["shN_centroids.webp", "shN_labels.webp"]
 _USUAL_NAME = r"(means_[lu]|scales|quats|sh0|shN_centroids|shN_labels|blind_\d+)\.webp"
 _MOST_BUNDLE_BYTES = (1 << 31) - 1
 """Past this a ZIP writer turns to ZIP64, which viewers do not read."""
-_SMALL_SCENE = 100_000
+_SMALL_SCENE = 150_000
 """With fewer splats, libwebp saves up to 2% of the bytes in a fraction of a second."""
 _WORTH_A_LOSS = 0.93
 """Splats from a SOG are quantised again only if that leaves less than this share of the bytes."""
@@ -37,7 +37,7 @@ _WORTH_A_LOSS = 0.93
 
 class _Encoded(NamedTuple):
     meta: dict[str, Any]
-    images: dict[str, bytes]
+    images: dict[str, memoryview]
     order: NDArray[np.intp]
     report: Report
     """The losses, which count only if this encoding is the one that is written."""
@@ -178,7 +178,7 @@ def _numbers(codebook: NDArray[np.float32]) -> list[float]:
     return [float(str(entry)) for entry in np.pad(codebook, (0, ENTRIES - len(codebook)), "edge")]
 
 
-def _write_bundle(sink: Sink, meta: bytes, images: dict[str, bytes]) -> None:
+def _write_bundle(sink: Sink, meta: bytes, images: dict[str, memoryview]) -> None:
     with sink.open() as file, zipfile.ZipFile(file, "w", allowZip64=False) as archive:
         # A bare ZipInfo has a fixed date, so that the same scene gives the same bytes.
         archive.writestr(zipfile.ZipInfo("meta.json"), meta, zipfile.ZIP_DEFLATED)
@@ -186,7 +186,7 @@ def _write_bundle(sink: Sink, meta: bytes, images: dict[str, bytes]) -> None:
             archive.writestr(zipfile.ZipInfo(name), data)
 
 
-def _write_folder(index: Sink, meta: bytes, images: dict[str, bytes], limits: Limits) -> None:
+def _write_folder(index: Sink, meta: bytes, images: dict[str, memoryview], limits: Limits) -> None:
     index.replaces(partial(_own_images, limits=limits))
     for name, data in images.items():
         index.sibling(name).write(data)

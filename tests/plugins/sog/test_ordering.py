@@ -1,6 +1,7 @@
 import numpy as np
 
 import convertkit
+from convertkit_plugins.sog import ordering
 from tests.support.clouds import random_cloud
 
 
@@ -22,3 +23,10 @@ def test_splats_stay_within_their_runs(tmp_path):
     rows = convertkit.read(tmp_path / "a.sog").extras["row"]
     assert not np.array_equal(rows, np.arange(900))
     assert np.array_equal(np.concatenate([*map(np.sort, np.split(rows, [300, 301]))]), range(900))
+
+
+def test_each_run_is_sorted_by_itself_however_it_is_divided(monkeypatch):
+    monkeypatch.setattr(ordering, "_SORTED_AT_ONCE", 50)
+    keys = np.random.default_rng(0).integers(0, 99, 500).astype(np.uint64) << 40
+    expected = np.lexsort([keys, np.repeat([0, 1, 2], [401, 0, 99])])
+    assert np.array_equal(ordering.sorted_order(keys, [401, 0, 99]), expected)
