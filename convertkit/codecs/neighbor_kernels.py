@@ -60,13 +60,13 @@ def least_lane(scores: Lanes) -> Any:
 
 @subroutine
 def _fetch(values: Floats, rows: Indices, place: int, table: Floats, slot: int) -> None:
-    """Put the point `rows[place]` into a row of the table; past the end, the last point."""
+    """Put the point `rows[place]` into a row of the table."""
     last, (_, parts, size), width = len(rows) - 1, values.shape, table.shape[1]
     store(table, (slot + 1) * width - WIDTH, 0)
     table[slot, width - 1] = 1
     for part in range(parts):
         upcoming = values[rows[min(place + _AHEAD, last)], part]
-        given, at = values[rows[min(place, last)], part], slot * width + part * size
+        given, at = values[rows[place], part], slot * width + part * size
         prefetch(upcoming, size - 1)
         if size >= WIDTH and values.strides[2] == 4:
             for step in range(0, size, WIDTH):
@@ -174,7 +174,7 @@ def locate(
     points, heads, best = scratch(4, width), scratch(4, basis.shape[1]), scratch(4, WIDTH)
     tags, mask = best.view(np.int32), tag_mask(len(panels))
     for first in range(0, len(rows), 4):
-        for slot in range(4):
+        for slot in range(min(4, len(rows) - first)):
             _fetch(values, rows, first + slot, points, slot)
         _finalists(points, values.shape[1] * values.shape[2], basis, panels, heads, best)
         for slot in range(min(4, len(rows) - first)):
@@ -249,7 +249,7 @@ def assign(
     points, heads, best = scratch(4, width), scratch(4, basis.shape[1]), scratch(4, WIDTH)
     tags, mask, squares = best.view(np.int32), tag_mask(len(panels)), scratch(16, WIDTH)
     for first in range(0, len(rows), 4):
-        for slot in range(4):
+        for slot in range(min(4, len(rows) - first)):
             _fetch(values, rows, first + slot, points, slot)
             upcoming = rows[min(first + slot + _AHEAD, len(rows) - 1)]
             prefetch(weights, upcoming)

@@ -113,12 +113,12 @@ def group_bands(counts: Integers, groups: Integers) -> float:
     return closed + bits
 
 
-@inline
+@subroutine
 def _put(words: Words, position: int, value: Any, bits: Any) -> int:
     shifted = np.int64(value) << (position & 31)
     words[position >> 5] |= shifted & 0xFFFF_FFFF
     words[(position >> 5) + 1] = shifted >> 32
-    return position + int(bits)
+    return position + np.int64(bits)  # type: ignore[return-value]
 
 
 @subroutine
@@ -153,14 +153,18 @@ def _fill_table(counts: Integers, longest: int, table: Words) -> None:
         floor *= 2
     for leaf in range(used):
         table[symbols[leaf]] = depths[leaf] << 16
-    code = 0
-    for length in range(1, deepest + 1):
-        for symbol in range(len(counts)):
-            if table[symbol] >> 16 == length:
-                for bit in range(length):  # A code's highest bit is written first.
-                    table[symbol] |= (code >> bit & 1) << (length - 1 - bit)
-                code += 1
-        code *= 2
+    # Codes count up within each length, and a code's highest bit is written first.
+    firsts = np.zeros(longest + 2, np.int64)
+    for leaf in range(used):
+        firsts[depths[leaf] + 1] += 2
+    for length in range(1, longest + 1):
+        firsts[length] += 2 * firsts[length - 1]
+    for symbol in range(len(counts)):
+        length, bits = table[symbol] >> 16, 0
+        code, firsts[length] = firsts[length], firsts[length] + 1
+        for _ in range(length):
+            code, bits = code >> 1, 2 * bits + (code & 1)
+        table[symbol] |= bits
 
 
 @subroutine
@@ -192,10 +196,11 @@ def _put_code(counts: Integers, table: Words, words: Words, position: int) -> in
 
 @kernel(reads("i8", 2), writes("u4", 2), writes("u4", 1), INT)
 def _put_codes(counts: Integers, tables: Words, words: Words, position: int) -> int:
-    for group in range(len(counts)):
-        for start in (GREEN, RED, BLUE, ALPHA):
-            code = slice(start, counts.shape[1] if start == GREEN else start + 256)
-            position = _put_code(counts[group, code], tables[group, code], words, position)
-        # The code for distances has a single symbol, which stands for the texel to the left.
-        position = _put(words, position, 0b1001, 4)
+    # One flat loop, since a loop over the four codes would be unrolled, and slow to compile.
+    for number in range(4 * len(counts)):
+        group, start = number // 4, (GREEN, RED, BLUE, ALPHA)[number % 4]
+        code = slice(start, counts.shape[1] if start == GREEN else start + 256)
+        position = _put_code(counts[group, code], tables[group, code], words, position)
+        if start == ALPHA:  # The code for distances has one symbol: the texel to the left.
+            position = _put(words, position, 0b1001, 4)
     return position
