@@ -9,7 +9,7 @@ from convertkit.lazy import lazy_attributes
 from convertkit.runtime.progress import Progress, task
 
 if TYPE_CHECKING:
-    from convertkit.runtime.memory import allocate, copy_rows, packed, take_rows
+    from convertkit.runtime.memory import allocate, copy_rows, more_memory, packed, take_rows
     from convertkit.runtime.parallel import (
         NARROW_ROWS,
         blocks,
@@ -21,7 +21,7 @@ else:
     __getattr__ = lazy_attributes(
         __name__,
         {
-            "convertkit.runtime.memory": "allocate copy_rows packed take_rows",
+            "convertkit.runtime.memory": "allocate copy_rows more_memory packed take_rows",
             "convertkit.runtime.parallel": "NARROW_ROWS blocks map_blocks thread_count thread_map",
         },
     )
@@ -33,6 +33,7 @@ __all__ = [
     "blocks",
     "copy_rows",
     "map_blocks",
+    "more_memory",
     "packed",
     "take_rows",
     "task",

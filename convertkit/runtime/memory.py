@@ -5,6 +5,9 @@ import os
 import sys
 import tempfile
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,6 +26,7 @@ _MOST_RAM_WITHOUT_DISK = 1 << 30
 
 _in_ram: dict[int, int] = {}
 """The bytes of each large array that is now in private memory, by the array's id."""
+_budgets = ContextVar("budgets", default=1)
 
 # Once it has freed a block this large, glibc keeps smaller ones for reuse (see mallopt(3)).
 # Otherwise the arrays of each block of splats go back to the system, and are faulted in again.
@@ -35,7 +39,7 @@ def allocate(shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> NDA
     if size < _SMALL:
         return np.zeros(shape, dtype)
     total = size + sum(_in_ram.copy().values())
-    if total > RAM_BUDGET:
+    if total > RAM_BUDGET * _budgets.get():
         try:
             return np.frombuffer(_temporary_map(size), dtype).reshape(shape)
         except OutputError:
@@ -46,6 +50,20 @@ def allocate(shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> NDA
     _in_ram[id(array)] = size
     weakref.finalize(array, _in_ram.pop, id(array))
     return array
+
+
+@contextmanager
+def more_memory() -> Iterator[None]:
+    """Let `allocate` keep twelve times as much in private memory, for a job that works in pieces.
+
+    Such a job makes and drops large arrays all the time, and the pages of a temporary file cost ten
+    times as much to set up.
+    """
+    token = _budgets.set(12)
+    try:
+        yield
+    finally:
+        _budgets.reset(token)
 
 
 def _temporary_map(size: int) -> memoryview:

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
+from itertools import accumulate, pairwise
+from operator import call
+from typing import Any
 
 import numpy as np
 
 from convertkit.detail.decimation import Effort
 from convertkit.detail.decimation.shots import Outlook
 from convertkit.detail.tree.gathering import gathered
-from convertkit.detail.tree.levels import Plan, Stack, Workshop
+from convertkit.detail.tree.levels import Plan, Workshop
 from convertkit.detail.tree.partition import Cell, Rows, split_background, split_into_cells
 from convertkit.errors import UnsupportedError
 from convertkit.model import GaussianCloud
@@ -17,15 +21,17 @@ from convertkit.model.tiles import Content, Tile, TiledScene
 from convertkit.plugin.tile_options import DEFAULT_TILE_SPLATS
 from convertkit.rendering import CPU, Renderer, Viewpoints
 from convertkit.report import Report
-from convertkit.runtime import task, thread_map
+from convertkit.runtime import more_memory, thread_map
 
 _FIRST_PICTURE_SHARE = 1 / 64
 _FIRST_PICTURE_SPLATS = (500, 50_000)
 """By default, the coarsest level has that share of the splats, but a count within this range."""
+_MOST_KEPT_BYTES, _OTHER_BYTES = 240 << 20, 56
 _MOST_TOGETHER = 100_000
 """Tiles are refitted in groups, whose model has at most this many splats."""
 
 
+@more_memory()
 def build_tree(
     cloud: GaussianCloud,
     *,
@@ -44,30 +50,32 @@ def build_tree(
     `Context.renderer`.
     """
     report = report or Report()
-    with task("cutting into tiles"):
-        if not len(cloud):
-            raise UnsupportedError("there are no splats to make tiles of")
-        refuse_if_none_valid(valid := cloud.valid())
-        rows = np.arange(len(cloud), dtype=np.uint32)[valid]
-        report.add("dropped", "invalid_splats", INVALID, len(cloud) - len(rows))
-        rows, background = split_background(cloud, rows)
+    if not len(cloud):
+        raise UnsupportedError("there are no splats to make tiles of")
+    refuse_if_none_valid(valid := cloud.valid())
+    report.add("dropped", "invalid_splats", INVALID, len(cloud) - int(np.count_nonzero(valid)))
+
+    def cut() -> tuple[Cell, list[Content], Rows]:
+        rows, background = split_background(cloud, np.arange(len(cloud), dtype=np.uint32)[valid])
         root = split_into_cells(cloud.positions, rows, tile_splats)
-    plan = Plan.of(len(rows), levels or default_levels(len(rows)), effort)
-    outlook, renderer = Outlook.of(cloud), CPU
-    if plan.views:
-        outlook = Outlook.of(cloud, Viewpoints.of(cloud, report))
-        renderer = renderer_for(plan.seconds(len(rows)))
-    workshop, cells = Workshop(plan, outlook, renderer, opacity_above_one), root.leaves()
+        return root, _finest(cloud, root), background
 
-    def start(number: int) -> Stack:
-        return workshop.start(_content(cloud, cells[number].rows), seed=number)
+    def look() -> Outlook:
+        is_needed = effort != "merge" and (levels or default_levels(len(cloud))) > 1
+        return Outlook.of(cloud, Viewpoints.of(cloud, report) if is_needed else None)
 
-    def finish(number: int) -> None:
-        workshop.finish([stacks[cell] for cell in groups[number].leaves()], seed=number)
-
-    stacks = dict(zip(cells, thread_map(start, range(len(cells)), "making levels"), strict=True))
-    groups = root.parts(_MOST_TOGETHER << plan.model) if plan.refitted else []
-    list(thread_map(finish, range(len(groups)), "refitting levels"))
+    jobs: list[Callable[[], Any]] = [look, cut]
+    outlook, (root, finest, background) = thread_map(call, jobs, "cutting into tiles")
+    count, cells = len(root.rows), root.leaves()
+    plan = Plan.of(count, levels or default_levels(count), effort)
+    renderer = renderer_for(plan.seconds(count)) if plan.views else CPU
+    workshop = Workshop(finest, cloud, plan, outlook, renderer, opacity_above_one)
+    started = thread_map(workshop.start, range(len(cells)), "making levels")
+    stacks = dict(zip(cells, started, strict=True))
+    if plan.refitted:
+        parts = root.parts(_MOST_TOGETHER << plan.model)
+        groups = [[stacks[cell] for cell in part.leaves()] for part in parts]
+        list(thread_map(workshop.finish, groups, "refitting levels"))
 
     def tile_of(cell: Cell) -> Tile:
         return Tile.around(*map(tile_of, cell.halves)) if cell.halves else stacks[cell].tile()
@@ -77,6 +85,15 @@ def build_tree(
         level_count=plan.level_count,
         environment=_content(cloud, background) if len(background) else None,
     )
+
+
+def _finest(cloud: GaussianCloud, root: Cell) -> list[Content]:
+    """Level 0 of each leaf. It is needed twice, so it is kept unless that takes much memory."""
+    if len(root.rows) * (cloud.sh_rest[0].nbytes + _OTHER_BYTES) > _MOST_KEPT_BYTES:
+        return [_content(cloud, leaf.rows) for leaf in root.leaves()]
+    whole, ends = gathered(cloud, root.rows), accumulate(len(leaf.rows) for leaf in root.leaves())
+    parts = (slice(*pair) for pair in pairwise([0, *ends]))
+    return [Content(count=part.stop - part.start, load=partial(whole.__getitem__, part), error=0.0) for part in parts]
 
 
 def _content(cloud: GaussianCloud, rows: Rows) -> Content:

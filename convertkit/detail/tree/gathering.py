@@ -1,18 +1,18 @@
-"""Takes the splats of one tile out of a whole scene."""
+"""Takes the splats of tiles out of a whole scene."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convertkit.model import GaussianCloud
 from convertkit.rendering import FIELDS
-from convertkit.runtime import allocate, blocks
+from convertkit.runtime import NARROW_ROWS, allocate, blocks, map_blocks
 from convertkit.runtime.kernels import kernel, reads, writes
 from convertkit.runtime.lanes import WIDTH, load, prefetch, store
 
 Floats = NDArray[np.float32]
 
 _AHEAD = 24
-_ROWS_IN_CACHE = 2048
+_ROWS_IN_CACHE = 4096
 
 
 @kernel(reads("f4", 2, strided=True), reads("u4", 1), writes("f4", 2))
@@ -43,9 +43,13 @@ def gathered(cloud: GaussianCloud, rows: NDArray[np.uint32]) -> GaussianCloud:
     taken = {name: allocate((len(rows), *each.shape[1:])) for name, each in fields.items()}
     # The widest goes first, since its loop hides the most of the wait.
     pairs = [(_flat(fields[name]), _flat(taken[name])) for name in reversed(FIELDS)]
-    for some in blocks(len(rows), _ROWS_IN_CACHE):
-        for source, target in pairs:
-            _take(source, rows[some], target[some])
+
+    def fill(part: slice) -> None:
+        for some in blocks(len(rows[part]), _ROWS_IN_CACHE):
+            for source, target in pairs:
+                _take(source, rows[part][some], target[part][some])
+
+    map_blocks(fill, len(rows), size=NARROW_ROWS)
     return cloud.replace(**taken, extras={name: each[rows] for name, each in cloud.extras.items()})
 
 

@@ -21,13 +21,12 @@ from convertkit.detail.decimation.shots import Outlook, Shots
 from convertkit.detail.decimation.stage import Stage
 from convertkit.detail.decimation.survey import Seen, guess, survey
 from convertkit.detail.decimation.tints import tint_basis
-from convertkit.detail.tree.shelf import Shelf
+from convertkit.detail.tree.rack import Rack
 from convertkit.model import GaussianCloud
-from convertkit.model.cloud import merge_clouds
 from convertkit.model.tiles import Content, Tile, enclosing, splat_bounds
 from convertkit.model.tiles.extents import Box
+from convertkit.model.tiles.joining import end_to_end
 from convertkit.rendering import Renderer, Target, drawing_seconds
-from convertkit.report import Report
 from convertkit.runtime import thread_map
 
 _MOST_REFITTED = 40_000
@@ -94,6 +93,7 @@ class Plan:
 class Stack:
     """The levels of one tile so far, and what is needed to make the next."""
 
+    number: int
     levels: list[Content]
     boxes: list[Box]
     stage: Stage
@@ -109,40 +109,46 @@ class Workshop:
     """Any thread may use it, for tiles of its own."""
 
     def __init__(
-        self, plan: Plan, outlook: Outlook, renderer: Renderer, opacity_above_one: bool
+        self, finest: Sequence[Content], like: GaussianCloud, plan: Plan, outlook: Outlook, renderer: Renderer, opacity_above_one: bool
     ) -> None:
+        """`finest` is level 0 of each tile, whose splats are `like` those of this cloud."""
         self._plan, self._outlook, self._renderer = plan, outlook, renderer
-        self._above_one, self._shelf = opacity_above_one, Shelf()
+        self._finest, self._above_one = finest, opacity_above_one
+        self._racks = {
+            level: Rack(like, [-(-each.count >> level) for each in finest], opacity_above_one)
+            for level in range(1, plan.level_count)
+        }
 
     @np.errstate(all="ignore")
-    def start(self, finest: Content, seed: int) -> Stack:
+    def start(self, number: int) -> Stack:
         """A tile with all its levels that are not refitted."""
-        plan, splats = self._plan, finest.load()
+        plan, finest = self._plan, self._finest[number]
+        splats = finest.load()
         stage = Stage.of(splats, self._above_one)
         bodies = stage.bodies(splats)
-        shots = Shots(self._outlook, stage, bodies, seed)
+        shots = Shots(self._outlook, stage, bodies, seed=number)
         if plan.views:
             pixel = _SURVEY_PIXEL / math.sqrt(plan.care)
             seen = survey(splats, bodies, stage, shots, plan.views, pixel, self._renderer)
         else:
             seen = guess(bodies)
         basis = tint_basis(splats, shots.bearings())
-        stack = Stack([finest], [splat_bounds(splats)], stage, basis, seen)
+        stack = Stack(number, [finest], [splat_bounds(splats)], stage, basis, seen)
         for level in range(1, plan.first_refit):
             splats, error = self._halved(stack, splats, bodies if level == 1 else None)
             self._keep(stack, splats, error)
         return stack
 
     @np.errstate(all="ignore")
-    def finish(self, stacks: Sequence[Stack], seed: int) -> None:
+    def finish(self, stacks: Sequence[Stack]) -> None:
         """Add the refitted levels to some neighbouring tiles."""
         plan = self._plan
         care = plan.care * (_FROM_CAMERAS if self._outlook.cameras else 1)
-        model = _joined([stack.levels[plan.model].load() for stack in stacks])
+        model = end_to_end([stack.levels[plan.model].load() for stack in stacks])
         stage = Stage.of(model, self._above_one)
         bodies = stage.bodies(model)
         pixel = PIXEL * plan.spacing(len(model) >> plan.first_refit - plan.model)
-        shots = Shots(self._outlook, stage, bodies, seed)
+        shots = Shots(self._outlook, stage, bodies, seed=stacks[0].number)
         truth = self._renderer.load(stage.staged(model, bodies))
         views = shots.views(round(_PICTURES * care), pixel, BLUR)
         targets = cycle([Target(view, truth, keep=True) for view in views])
@@ -152,7 +158,7 @@ class Workshop:
 
         for depth in range(len(plan.refitted)):
             parts, errors = zip(*thread_map(halved, stacks), strict=True)
-            level, steps = _joined(parts), list(islice(targets, round(_STEPS * care)))
+            level, steps = end_to_end(parts), list(islice(targets, round(_STEPS * care)))
             boost = _BOOST / care * (1 + _BOLDER * min(depth, 3))
             level = refit(level, np.arange(len(level)), stage, steps, pixel, boost, self._renderer)
             for stack, part, error in zip(stacks, parts, errors, strict=True):
@@ -174,9 +180,7 @@ class Workshop:
         return merged.cloud, merged.error
 
     def _keep(self, stack: Stack, splats: GaussianCloud, error: float) -> None:
-        stack.levels.append(self._shelf.put(splats, (stack.levels[-1].error or 0) + error))
+        kept = self._racks[len(stack.levels)].put(stack.number, splats)
+        error += stack.levels[-1].error or 0
+        stack.levels.append(Content(count=len(kept), load=lambda: kept, error=error))
         stack.boxes.append(splat_bounds(splats))
-
-
-def _joined(clouds: Sequence[GaussianCloud]) -> GaussianCloud:
-    return merge_clouds(clouds, Report())

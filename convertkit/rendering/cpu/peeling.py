@@ -80,6 +80,7 @@ def find_weights(
         store(layers, place + 128, -brightness * last)
 
     for stroke in range(len(sums)):
+        prefetch(footprints, stroke_at(strokes, min(stroke + 8, len(sums) - 1))[0])
         at, column, cells = stroke_at(strokes, stroke)
         brush, (red, green, blue) = brush_of(footprints, at, column), color_of(footprints, at)
         shown = color = removal = shift = growth = overlap = spread(0)
@@ -159,6 +160,7 @@ def find_slopes(
         loss += total(of_cell)
 
     for stroke in range(len(sums)):
+        prefetch(footprints, stroke_at(strokes, min(stroke + 8, len(sums) - 1))[0])
         at, column, cells = stroke_at(strokes, stroke)
         brush, (red, green, blue) = brush_of(footprints, at, column), color_of(footprints, at)
         s = su = sv = suu = suv = svv = sr = sg = sb = shown = spread(0)
