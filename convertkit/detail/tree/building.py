@@ -93,7 +93,10 @@ def _finest(cloud: GaussianCloud, root: Cell) -> list[Content]:
         return [_content(cloud, leaf.rows) for leaf in root.leaves()]
     whole, ends = gathered(cloud, root.rows), accumulate(len(leaf.rows) for leaf in root.leaves())
     parts = (slice(*pair) for pair in pairwise([0, *ends]))
-    return [Content(count=part.stop - part.start, load=partial(whole.__getitem__, part), error=0.0) for part in parts]
+    return [
+        Content(count=part.stop - part.start, load=partial(whole.__getitem__, part), error=0.0)
+        for part in parts
+    ]
 
 
 def _content(cloud: GaussianCloud, rows: Rows) -> Content:

@@ -109,7 +109,13 @@ class Workshop:
     """Any thread may use it, for tiles of its own."""
 
     def __init__(
-        self, finest: Sequence[Content], like: GaussianCloud, plan: Plan, outlook: Outlook, renderer: Renderer, opacity_above_one: bool
+        self,
+        finest: Sequence[Content],
+        like: GaussianCloud,
+        plan: Plan,
+        outlook: Outlook,
+        renderer: Renderer,
+        opacity_above_one: bool,
     ) -> None:
         """`finest` is level 0 of each tile, whose splats are `like` those of this cloud."""
         self._plan, self._outlook, self._renderer = plan, outlook, renderer
