@@ -5,24 +5,26 @@ A Gaussian of depth τ covers ∫(1 − e^−t)/t dt from 0 to τ, in units of i
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from convertkit.detail.decimation.clusters import (
     BLUR,
     CENTER,
     COLOR,
-    CONTRAST,
     COVARIANCE,
+    VALUES,
     VISIBILITY,
     WEIGHT,
     Floats,
 )
-from convertkit.runtime.kernels import FLOAT, inline, kernel, reads, writes
+from convertkit.detail.decimation.shapes import set_covariance
+from convertkit.runtime.kernels import kernel, reads, subroutine, writes
+from convertkit.runtime.lanes import WIDTH, load, store
 
 # A splat that should be more opaque than it can be grows instead, by this power of the excess, so
 # that no holes open. Growth blurs a texture, so only a splat of one plain colour takes the most.
 _SPREADING, _PLAIN_SPREADING = 0.7, 1.25
 _PLAIN_VARIANCE = 0.0005
+DIAGONAL = (COVARIANCE, COVARIANCE + 3, COVARIANCE + 5)
 _ZERO, _BRIGHTEST, _MOST_SHEEN = np.float32(0), np.float32(1.2), np.float32(10)
 
 _FAINTEST = np.float32(1 / 255)
@@ -42,10 +44,10 @@ def _tables() -> Floats:
     return np.array([by_cover, by_depth], np.float32)
 
 
-_DEPTHS, _COVERS = _tables()
+TABLES = _tables()
 
 
-@inline
+@subroutine
 def _times_table(value: np.float32, most: float, table: Floats) -> np.float32:
     value = min(value, np.float32(most))
     place = value * np.float32(_STEPS / most)
@@ -55,8 +57,8 @@ def _times_table(value: np.float32, most: float, table: Floats) -> np.float32:
     return np.float32(value * (low + (place - np.float32(step)) * rise))
 
 
-@inline
-def _area(clusters: Floats, i: int | np.uint64) -> np.float32:
+@subroutine
+def _area(clusters: Floats, i: int) -> np.float32:
     xx, xy, xz = clusters[i, COVARIANCE], clusters[i, COVARIANCE + 1], clusters[i, COVARIANCE + 2]
     yy, yz = clusters[i, COVARIANCE + 3], clusters[i, COVARIANCE + 4]
     zz = clusters[i, COVARIANCE + 5]
@@ -64,98 +66,70 @@ def _area(clusters: Floats, i: int | np.uint64) -> np.float32:
     return np.float32(np.sqrt(max(square, np.float32(1e-6) * trace * trace)))
 
 
-@inline
+@subroutine
 def _within(value: np.float32, low: np.float32, high: np.float32) -> np.float32:
     """`low` for what is not a number."""
     return min(value if value > low else low, high)
 
 
-_EACH, _ROWS = reads("f4", 1), reads("f4", 2)
-
-
-@kernel(_ROWS, _ROWS, _EACH, _EACH, _EACH, _EACH, writes("f4", 2), writes("f4", 1), writes("f4", 1))
-def _fill_clusters(
-    bodies: Floats,
-    tints: Floats,
-    visibility: Floats,
-    contrast: Floats,
-    blur: Floats,
-    depths: Floats,
-    clusters: Floats,
-    weights: Floats,
-    squares: Floats,
-) -> float:
-    farthest = np.float32(1e-12)
+@kernel(reads("f4", 2), reads("f4", 2), writes("f4", 2))
+def fill_singles(bodies: Floats, tints: Floats, singles: Floats) -> None:
+    """All but the last three values of each."""
     for i in range(len(bodies)):
-        place, distance, square = COVARIANCE, _ZERO, _ZERO
+        set_covariance(bodies, i, singles)
         for axis in range(3):
-            clusters[i, CENTER + axis] = bodies[i, axis]
-            distance += bodies[i, axis] * bodies[i, axis]
-            x, y, z = bodies[i, 3 + 3 * axis], bodies[i, 4 + 3 * axis], bodies[i, 5 + 3 * axis]
-            clusters[i, place] = x * x + y * y + z * z + blur[i]
-            for other in range(axis + 1, 3):
-                at = 3 + 3 * other
-                product = x * bodies[i, at] + y * bodies[i, at + 1] + z * bodies[i, at + 2]
-                clusters[i, place + other - axis] = product
-            place += 3 - axis
-            channel = _within(bodies[i, 13 + axis] + tints[i, axis], _ZERO, _BRIGHTEST)
-            clusters[i, COLOR + axis], square = channel, square + channel * channel
+            singles[i, CENTER + axis] = bodies[i, axis]
+            singles[i, COLOR + axis] = _within(
+                bodies[i, 13 + axis] + tints[i, axis], _ZERO, _BRIGHTEST
+            )
         for tint in range(3, WEIGHT - COLOR):
-            clusters[i, COLOR + tint] = _within(tints[i, tint], -_MOST_SHEEN, _MOST_SHEEN)
-        cover = bodies[i, 12] * bodies[i, 12] / (bodies[i, 12] + _FAINTEST)
-        weight = visibility[i] * _times_table(cover, _MOST_COVER, depths) * _area(clusters, i)
-        clusters[i, WEIGHT] = weights[i] = weight + np.float32(1e-18)
-        clusters[i, VISIBILITY], clusters[i, CONTRAST] = visibility[i], contrast[i]
-        clusters[i, BLUR], squares[i], farthest = blur[i], square, max(farthest, distance)
-    return float(np.sqrt(farthest))
+            singles[i, COLOR + tint] = _within(tints[i, tint], -_MOST_SHEEN, _MOST_SHEEN)
+        singles[i, WEIGHT] = bodies[i, 12]
 
 
-def fill_clusters(
-    bodies: Floats,
-    tints: Floats,
-    visibility: Floats,
-    contrast: Floats,
-    blur: Floats,
-    clusters: Floats,
-    weights: Floats,
-    squares: Floats,
-) -> float:
-    """A cluster for each body, with its weight and its colour squared. Gives their reach."""
-    return _fill_clusters(
-        bodies, tints, visibility, contrast, blur, _DEPTHS, clusters, weights, squares
-    )
+@subroutine
+def _color_squared(clusters: Floats, i: int) -> np.float32:
+    red, green, blue = clusters[i, COLOR], clusters[i, COLOR + 1], clusters[i, COLOR + 2]
+    return np.float32(red * red + green * green + blue * blue)
 
 
-@kernel(_ROWS, _EACH, reads("i8", 1), FLOAT, _EACH, writes("f4", 2))
-def _fill_shapes(
-    clusters: Floats,
-    squares: Floats,
-    rows: NDArray[np.int64],
-    most_opacity: float,
-    covers: Floats,
-    shapes: Floats,
-) -> None:
-    for place, row in enumerate(rows):
-        i = np.uint64(row)
-        depth = clusters[i, WEIGHT] / (clusters[i, VISIBILITY] * _area(clusters, i))
-        # Below this, rounding 1 + depth would cost more than the series' next term.
-        fading = np.log(np.float32(1) + depth) if depth > 1e-3 else depth
-        cover, variance = _times_table(fading, _LOG_DEEPEST, covers), squares[i]
-        for axis in range(3):
-            shapes[place, axis] = clusters[i, CENTER + axis]
-            variance -= clusters[i, COLOR + axis] * clusters[i, COLOR + axis]
-        plainness = _PLAIN_VARIANCE / (_PLAIN_VARIANCE + max(variance, _ZERO))
-        power = np.float32(_SPREADING + (_PLAIN_SPREADING - _SPREADING) * plainness)
-        growth = np.maximum(cover / np.float32(most_opacity), np.float32(1)) ** power
-        for value in range(6):
-            blur = clusters[i, BLUR] if value in (0, 3, 5) else _ZERO
-            shapes[place, 3 + value] = (clusters[i, COVARIANCE + value] - blur) * growth
-        opacity = (cover + np.sqrt(cover * (cover + 4 * _FAINTEST))) / 2
-        shapes[place, 9] = min(opacity, most_opacity)
+@subroutine
+def to_clusters(singles: Floats, blur: np.float32, tables: Floats, notes: Floats) -> None:
+    """In place, with `BLUR` times `blur`. `notes` get weights, opacities and colours squared."""
+    depths = tables[0]
+    for i in range(len(singles)):
+        singles[i, BLUR] *= blur
+        for value in DIAGONAL:
+            singles[i, value] += singles[i, BLUR]
+        opacity = singles[i, WEIGHT]
+        depth = _times_table(opacity * opacity / (opacity + _FAINTEST), _MOST_COVER, depths)
+        weight = singles[i, VISIBILITY] * depth * _area(singles, i) + np.float32(1e-18)
+        singles[i, WEIGHT] = notes[0, i] = weight
+        notes[1, i], notes[2, i] = opacity, _color_squared(singles, i)
 
 
-def fill_shapes(
-    clusters: Floats, squares: Floats, rows: NDArray[np.int64], most_opacity: float, shapes: Floats
-) -> None:
-    """The centre, covariance and opacity of the one splat that each of some clusters becomes."""
-    _fill_shapes(clusters, squares, rows, most_opacity, _COVERS, shapes)
+@subroutine
+def to_single(clusters: Floats, row: int, blur: np.float32, singles: Floats, i: int) -> None:
+    """The reverse of `to_clusters`, but for the opacity."""
+    for value in (0, VALUES - WIDTH):
+        store(singles, VALUES * i + value, load(clusters, VALUES * row + value))
+    for value in DIAGONAL:
+        singles[i, value] = clusters[row, value] - clusters[row, BLUR]
+    singles[i, BLUR] = clusters[row, BLUR] / blur
+
+
+@subroutine
+def opacity_and_growth(
+    clusters: Floats, row: int, color_squared: np.float32, most_opacity: float, tables: Floats
+) -> tuple[np.float32, np.float32]:
+    """Of the one splat that a cluster becomes. `color_squared` is the mean over its parts."""
+    depth = clusters[row, WEIGHT] / (clusters[row, VISIBILITY] * _area(clusters, row))
+    # Below this, rounding 1 + depth would cost more than the series' next term.
+    fading = np.log(np.float32(1) + depth) if depth > 1e-3 else depth
+    cover = _times_table(fading, _LOG_DEEPEST, tables[1])
+    variance = max(color_squared - _color_squared(clusters, row), _ZERO)
+    plainness = _PLAIN_VARIANCE / (_PLAIN_VARIANCE + variance)
+    power = np.float32(_SPREADING + (_PLAIN_SPREADING - _SPREADING) * plainness)
+    growth = np.maximum(cover / np.float32(most_opacity), np.float32(1)) ** power
+    opacity = (cover + np.sqrt(cover * (cover + 4 * _FAINTEST))) / 2
+    return np.float32(min(opacity, most_opacity)), growth

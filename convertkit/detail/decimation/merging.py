@@ -1,41 +1,26 @@
-"""Merges neighbouring splats, the cheapest pairs first, in rounds until few enough are left."""
+"""Merges neighbouring splats, the cheapest pairs first, until few enough are left."""
 
-import math
-from typing import NamedTuple
+from functools import cache
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.detail.decimation.clusters import (
-    BLUR,
-    CENTER,
-    CONTRAST,
-    COVARIANCE,
-    DROPPED,
-    VALUES,
-    VISIBILITY,
-    add_shares,
-    follow_hosts,
-    join,
-    keep_unmerged,
-    list_parts,
-)
-from convertkit.detail.decimation.matter import fill_clusters, fill_shapes
-from convertkit.detail.decimation.ordering import lined_up
-from convertkit.detail.decimation.pairing import propose_merges
-from convertkit.detail.decimation.shapes import Floats
+from convertkit.detail.decimation.clusters import BLUR, CONTRAST, VALUES, VISIBILITY, WEIGHT, Floats
+from convertkit.detail.decimation.matter import TABLES, fill_singles
+from convertkit.detail.decimation.parts import add_shares
+from convertkit.detail.decimation.rounds import merge_singles
 from convertkit.detail.decimation.stage import Stage, remoteness
 from convertkit.detail.decimation.survey import Seen
 from convertkit.detail.decimation.tints import tint_basis, tints
+from convertkit.maths import quaternions
 from convertkit.model.cloud import GaussianCloud
 
-_REMOVED_EACH_ROUND, _REMOVED_IN_HASTE = 0.16, 0.3
 # The constants here and in `pairing` were tuned on the scenes of docs/benchmarks/edits.md.
 _BLUR = 0.06
 """The variance that a screen adds to each splat, in squared spacings."""
 _MOVING = 0.006
 """The cost of moving a centre by one spacing, which changes the order of drawing."""
-_DIAGONAL = (COVARIANCE, COVARIANCE + 3, COVARIANCE + 5)
 
 
 class Merged(NamedTuple):
@@ -53,107 +38,73 @@ class Showing(NamedTuple):
     blur: Floats
 
 
-def merge(
-    cloud: GaussianCloud,
-    bodies: Floats,
-    count: int,
-    stage: Stage,
-    seen: Seen,
-    basis: Floats,
-    spacing: float,
-    haste: bool = False,
-) -> tuple[Merged, Seen]:
-    """For a scene that is seen from farther the more remote a part is. `basis` is that of `tints`.
+class Merger:
+    """Splats that can be merged again and again. What is seen of them is handed down each time."""
 
-    `spacing` is the size of the detail that is to be kept. `haste` saves a round, at a small cost
-    to the picture. It also gives what is seen of the result, so a further merge needs no survey.
-    """
-    blur, remote = _BLUR * spacing**2, remoteness(bodies)
-    showing = Showing(*seen, blur * remote * remote)
-    share = _REMOVED_IN_HASTE if haste else _REMOVED_EACH_ROUND
-    return _merge(cloud, bodies, count, stage, showing, basis, _MOVING * count * blur, share)
+    def __init__(
+        self, cloud: GaussianCloud, bodies: Floats, stage: Stage, showing: Showing, basis: Floats
+    ) -> None:
+        """`basis` is that of `tints`."""
+        self.cloud, self._stage = cloud, stage
+        self._singles = singles = np.empty((len(cloud), VALUES), np.float32)
+        fill_singles(bodies, tints(cloud, basis), singles)
+        singles[:, VISIBILITY], singles[:, CONTRAST], singles[:, BLUR] = showing
+
+    @classmethod
+    def on_stage(
+        cls, cloud: GaussianCloud, bodies: Floats, stage: Stage, seen: Seen, basis: Floats
+    ) -> Self:
+        """For `to_detail`, of a scene that is seen from farther the more remote a part is."""
+        return cls(cloud, bodies, stage, Showing(*seen, np.square(remoteness(bodies))), basis)
+
+    @property
+    def seen(self) -> Seen:
+        return Seen(self._singles[:, VISIBILITY].copy(), self._singles[:, CONTRAST].copy())
+
+    def to_detail(self, count: int, spacing: float, haste: bool = False) -> Merged:
+        """Keep detail of the size `spacing`. `haste` saves a round, at a small cost in quality."""
+        blur = _BLUR * spacing**2
+        return self.to_count(count, blur, _MOVING * count * blur, haste)
+
+    def to_count(
+        self, count: int, blur: float = 1, moving: float = 0, haste: bool = False
+    ) -> Merged:
+        """`blur` multiplies that of each splat. `moving` is as for `find_partners`."""
+        cloud, stage, fewer = self.cloud, self._stage, np.empty((count, VALUES), np.float32)
+        labels, survivors = np.empty(len(cloud), np.int32), np.empty(count, np.int64)
+        starts, rows = np.zeros(count + 1, np.uint32), np.empty(len(cloud), np.uint32)
+        shares = np.empty(len(cloud), np.float32)
+        settings = blur, moving, stage.most_opacity, haste, TABLES, _turns()
+        error = merge_singles(
+            self._singles, *settings, labels, survivors, starts, rows, shares, fewer
+        )
+
+        def means(values: Floats) -> Floats:
+            flat = np.ascontiguousarray(values).reshape(len(values), -1)
+            found = np.empty((count, flat.shape[1]), np.float32)
+            add_shares(flat, starts, rows, shares, found)
+            return found.reshape(count, *values.shape[1:])
+
+        grown = np.flatnonzero(starts[1:] - starts[:-1] > 1)
+        self._singles, self.cloud = (
+            fewer,
+            cloud.replace(
+                **stage.reshaped(cloud, survivors, grown, fewer, fewer[:, WEIGHT]),
+                sh_dc=means(cloud.sh_dc),
+                sh_rest=means(cloud.sh_rest),
+                extras={name: column[survivors] for name, column in cloud.extras.items()},
+            ),
+        )
+        return Merged(self.cloud, labels, error * float(stage.radius))
 
 
 def merge_as_seen(
     cloud: GaussianCloud, bodies: Floats, count: int, stage: Stage, showing: Showing
 ) -> Merged:
-    return _merge(cloud, bodies, count, stage, showing, tint_basis(cloud), 0, _REMOVED_EACH_ROUND)[
-        0
-    ]
+    return Merger(cloud, bodies, stage, showing, tint_basis(cloud)).to_count(count)
 
 
-def _merge(
-    cloud: GaussianCloud,
-    bodies: Floats,
-    count: int,
-    stage: Stage,
-    showing: Showing,
-    basis: Floats,
-    moving: float,
-    share: float,
-) -> tuple[Merged, Seen]:
-    """`moving` is as for `propose_merges`. The first round removes this `share` of the splats."""
-    clusters = np.empty((len(cloud), VALUES), np.float32)
-    weights, squares = np.empty((2, len(cloud)), np.float32)
-    showing = Showing(*(np.ascontiguousarray(each, np.float32) for each in showing))
-    reach = fill_clusters(bodies, tints(cloud, basis), *showing, clusters, weights, squares)
-    survivors, labels = _join_in_rounds(clusters, count, reach, moving, share)
-    clusters = clusters.take(survivors, 0)
-
-    parts = _Parts(labels, weights, count)
-    colors = {name: parts.means(getattr(cloud, name)) for name in ("sh_dc", "sh_rest")}
-    kept = cloud.limited_to_sh_degree(0)[survivors].replace(**colors)
-    grown = np.flatnonzero(np.diff(parts.starts) > 1)
-    shapes = np.empty((len(grown), 10), np.float32)
-    fill_shapes(clusters, parts.means(squares), grown, stage.most_opacity, shapes)
-    merged = stage.reshaped(kept, grown, shapes[:, :3], shapes[:, 3:9], shapes[:, 9])
-    error = _error(bodies, weights, clusters, labels) * float(stage.radius)
-    seen = Seen(clusters[:, VISIBILITY].copy(), clusters[:, CONTRAST].copy())
-    return Merged(merged, labels, error), seen
-
-
-def _join_in_rounds(
-    clusters: Floats, count: int, reach: float, moving: float, share: float
-) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """The rows of `clusters` that are left, and for each row its place among those."""
-    hosts, members = np.arange(len(clusters), dtype=np.int32), np.arange(len(clusters))
-    rounds = 0
-    while len(members) > count:
-        line = lined_up(clusters, members, reach, rounds)
-        keys, offsets, weights = propose_merges(clusters, line, moving)
-        quota = min(len(members) - count, math.ceil(share * len(members)))
-        cheaper = keys[: int(len(keys) * max(2 / 3, 3 * share)) + 1]
-        join(cheaper, line, offsets, quota, weights, clusters, hosts)
-        members = members[: keep_unmerged(hosts, members)]
-        rounds, share = rounds + 1, _REMOVED_EACH_ROUND
-    follow_hosts(hosts)
-    places = np.full(len(clusters) + 1, DROPPED, np.int32)
-    places[members] = np.arange(count)
-    return members, places.take(hosts)
-
-
-class _Parts:
-    """The splats that went into each cluster."""
-
-    def __init__(self, labels: NDArray[np.int32], weights: Floats, count: int) -> None:
-        self.starts, self._rows = np.zeros(count + 1, np.uint32), np.empty(len(labels), np.uint32)
-        self._shares = np.empty(len(labels), np.float32)
-        list_parts(labels, weights, self.starts, self._rows, self._shares)
-
-    def means(self, values: Floats) -> Floats:
-        rows = np.ascontiguousarray(values).reshape(len(values), -1)
-        means = np.empty((len(self.starts) - 1, rows.shape[1]), np.float32)
-        add_shares(rows, self.starts, self._rows, self._shares, means)
-        return means.reshape(len(means), *values.shape[1:])
-
-
-def _error(bodies: Floats, weights: Floats, clusters: Floats, labels: NDArray[np.int32]) -> float:
-    sample = slice(None, None, len(bodies) // 2000 + 1)
-    bodies, weights, labels = bodies[sample], weights[sample], labels[sample]
-    hosts, sizes = clusters[labels], np.linalg.norm(bodies[:, 3:12], axis=1)
-    moved = np.linalg.norm(bodies[:, :3] - hosts[:, CENTER:COVARIANCE], axis=1)
-    grown = np.sqrt((hosts[:, _DIAGONAL].sum(1) - 3 * hosts[:, BLUR]).clip(0)) - sizes
-    distances = np.where(labels == DROPPED, 2 * sizes, np.hypot(moved, grown))
-    order = distances.argsort()
-    shown = weights[order].cumsum(dtype=np.float64)
-    return float(distances[order[shown.searchsorted(0.95 * shown[-1])]])
+@cache
+def _turns() -> Floats:
+    turns = quaternions.to_matrices(np.random.default_rng(0).normal(size=(32, 4)))
+    return np.ascontiguousarray(turns, np.float32)

@@ -9,7 +9,6 @@ import math
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from convertkit.detail.decimation.clusters import (
     BLUR,
@@ -20,9 +19,10 @@ from convertkit.detail.decimation.clusters import (
     VALUES,
     VISIBILITY,
     WEIGHT,
+    Floats,
+    Integers,
 )
-from convertkit.runtime import map_blocks
-from convertkit.runtime.kernels import FLOAT, INT, kernel, reads, subroutine, writes
+from convertkit.runtime.kernels import subroutine
 from convertkit.runtime.lanes import (
     WIDTH,
     Lanes,
@@ -37,12 +37,14 @@ from convertkit.runtime.lanes import (
     transpose,
 )
 
-Floats: TypeAlias = NDArray[np.float32]
 Six: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
 
 _WINDOW = 8
 """A cluster is tried with this many on each side of it. More were measured to gain nothing."""
-_BLOCK, _BLOCKS_AT_ONCE = 1024, 64
+_VAGUE_BITS = 13
+MOST_COST = (1 << 31 - _VAGUE_BITS) - 1
+"""Costs are ranked without their last bits, which makes the sort faster."""
+_BLOCK = 1024
 _STRIDE = _BLOCK + 3 * WIDTH
 # The rows that follow a cluster's own values, once a block is laid out with a column for each.
 _ENERGY, _BEST, _OFFSET, _COSTS = range(VALUES, VALUES + 4)
@@ -143,7 +145,7 @@ def _merging_cost(columns: Floats, i: int, j: int, moving: np.float32) -> Lanes:
 
 
 @subroutine
-def _lay_out(clusters: Floats, members: NDArray[np.int64], square: Floats, columns: Floats) -> None:
+def _lay_out(clusters: Floats, members: Integers, square: Floats, columns: Floats) -> None:
     """Give each member a column. `square` is scratch for 16 × 16 values, twice."""
     last = len(members) - 1
     for at in range(0, len(members), WIDTH):
@@ -160,27 +162,22 @@ def _lay_out(clusters: Floats, members: NDArray[np.int64], square: Floats, colum
             store(columns, row * _STRIDE + at, math.nan)  # No cost past the end is ever the least.
 
 
-@kernel(
-    reads("f4", 2),
-    reads("i8", 1),
-    INT,
-    FLOAT,
-    writes("i8", 1),
-    writes("f4", 1),
-    writes("f4", 1),
-    wide=True,
-)
-def _find_partners(
+@subroutine
+def find_partners(
     clusters: Floats,
-    members: NDArray[np.int64],
-    first_place: int,
+    members: Integers,
     moving: float,
-    keys: NDArray[np.int64],
+    keys: Integers,
     offsets: Floats,
     weights: Floats,
 ) -> None:
+    """Fill the keys, not yet sorted, the offsets and the weights that `clusters.join` takes.
+
+    `members` are rows of `clusters` in a spatial order. `moving` weighs the squared distance that
+    a merge moves a centre, in units of the cluster's blur.
+    """
     square = np.empty(2 * WIDTH * WIDTH, np.float32)
-    columns = np.zeros((_COSTS + _WINDOW) * _STRIDE, np.float32)
+    columns = np.empty((_COSTS + _WINDOW) * _STRIDE, np.float32)
     for start in range(0, len(members), _BLOCK):
         count = min(_BLOCK, len(members) - start)
         _lay_out(clusters, members[start : start + count], square, columns)
@@ -206,26 +203,6 @@ def _find_partners(
             place = np.uint64(start + i)
             # The bits of floats that are not negative sort as the floats do.
             bits = np.float32(columns[np.uint64(_BEST * _STRIDE + i)]).view(np.int32)
-            keys[place] = np.int64(bits) << 32 | first_place + start + i
+            keys[place] = np.int64(bits >> _VAGUE_BITS & MOST_COST) << 32 | start + i
             offsets[place] = columns[np.uint64(_OFFSET * _STRIDE + i)]
             weights[place] = columns[np.uint64(WEIGHT * _STRIDE + i)]
-
-
-def propose_merges(
-    clusters: Floats, members: NDArray[np.int64], moving: float
-) -> tuple[NDArray[np.int64], Floats, Floats]:
-    """The keys, cheapest first, the offsets and the weights that `clusters.join` takes.
-
-    `members` are rows of `clusters` in a spatial order. `moving` weighs the squared distance that
-    a merge moves a centre, in units of the cluster's blur.
-    """
-    keys = np.empty(len(members), np.int64)
-    offsets, weights = np.empty((2, len(members)), np.float32)
-
-    def work(rows: slice) -> None:
-        found = keys[rows], offsets[rows], weights[rows]
-        _find_partners(clusters, members[rows], rows.start, moving, *found)
-
-    map_blocks(work, len(members), size=_BLOCKS_AT_ONCE * _BLOCK)
-    keys.sort()
-    return keys, offsets, weights

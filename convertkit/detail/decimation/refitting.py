@@ -14,12 +14,12 @@ from convertkit.detail.decimation.shapes import (
     Floats,
     areas_in,
     fill_axes,
-    fill_covariances,
-    scales_and_rotations,
+    fill_shapes,
+    store_shapes,
 )
 from convertkit.detail.decimation.shots import Outlook, Shots
 from convertkit.detail.decimation.stage import Stage, remoteness, spacing
-from convertkit.maths import alpha_to_logit, harmonics
+from convertkit.maths import harmonics
 from convertkit.model.cloud import GaussianCloud
 from convertkit.rendering import Loss, Renderer, Scene, Target
 from convertkit.runtime import map_blocks, packed, take_rows, task, thread_map
@@ -40,6 +40,7 @@ _LOSS = Loss(l1=0, l2=0.5, backdrop=0.25, holes=0.25, spills=0.075)
 _RATES = np.repeat(np.array([0.035, 0.022, 0.035, 0.007], np.float32), [3, 9, 1, 3])
 # An axis is at least this many pixels long in a splat's frame, so that a flat splat can tilt.
 _LEAST_FRAME = 0.22
+_UNIT_BALL = np.array([0, 0, 0, 1], np.float32)
 
 
 def step_count(before: int, after: int) -> int:
@@ -94,7 +95,8 @@ def refit(
     Only `rows` are drawn. Their centre, shape, opacity and base colour change, at `boost` times the
     usual rates.
     """
-    bodies, sh_rest = take_rows(stage.bodies(cloud), rows), take_rows(cloud.sh_rest, rows)
+    whole = stage.bodies(cloud)
+    bodies, sh_rest = take_rows(whole, rows), take_rows(cloud.sh_rest, rows)
     state, steps = np.zeros((len(rows), STATE), np.float32), len(targets)
     sizes = np.sqrt(np.square(stage.scales(cloud)[rows]) + (_LEAST_FRAME * pixel) ** 2)
     fill_axes(cloud.rotations[rows], sizes, state)
@@ -108,25 +110,35 @@ def refit(
             map_blocks(follow, len(bodies), size=_BODIES_IN_CACHE)
             advance(len(found))
 
-    covariances = np.empty((len(rows), 6), np.float32)
-    fill_covariances(bodies, covariances)
+    whole[rows] = bodies
     sh_dc = np.array(cloud.sh_dc)
-    sh_dc[rows] = (bodies[:, 13:] - 0.5) / harmonics.C0
-    shapes = bodies[:, :3], covariances, bodies[:, 12]
-    return stage.reshaped(cloud.replace(sh_dc=sh_dc), rows, *shapes)
+    sh_dc[rows] = _sh_dc(bodies)
+    fields = stage.reshaped(cloud, np.arange(len(cloud)), rows, _shapes(whole), whole[:, 12])
+    return cloud.replace(**fields, sh_dc=sh_dc)
+
+
+def _shapes(bodies: Floats) -> Floats:
+    shapes = np.empty((len(bodies), 9), np.float32)
+    fill_shapes(bodies, shapes)
+    return shapes
+
+
+def _sh_dc(bodies: Floats) -> Floats:
+    return (packed(bodies[:, 13:]) - np.float32(0.5)) / np.float32(harmonics.C0)
 
 
 def _as_cloud(bodies: Floats, sh_rest: Floats) -> GaussianCloud:
-    covariances = np.empty((len(bodies), 6), np.float32)
-    fill_covariances(bodies, covariances)
-    scales, rotations = scales_and_rotations(covariances)
-    alphas = np.array(bodies[:, 12])
+    count, alphas = len(bodies), np.array(bodies[:, 12])
+    positions, log_scales = np.empty((2, count, 3), np.float32)
+    rotations, logits = np.empty((count, 4), np.float32), np.empty(count, np.float32)
+    shapes = np.arange(count), _shapes(bodies), alphas, _UNIT_BALL
+    store_shapes(*shapes, positions, log_scales, rotations, logits)
     return GaussianCloud(
-        positions=packed(bodies[:, :3]),
-        log_scales=np.log(scales),
+        positions=positions,
+        log_scales=log_scales,
         rotations=rotations,
-        opacity_logits=alpha_to_logit(alphas),
-        sh_dc=(packed(bodies[:, 13:]) - 0.5) / np.float32(harmonics.C0),
+        opacity_logits=logits,
+        sh_dc=_sh_dc(bodies),
         sh_rest=sh_rest,
     ).replace(linear_alphas=alphas)
 

@@ -1,7 +1,8 @@
 """Converts between a splat's stored shape (scales and a quaternion) and the matrices used here.
 
 A *body* is sixteen float32 values: the centre; a 3×3 matrix, row by row, whose columns are the
-splat's axes times their σ; the opacity; and red, green and blue.
+splat's axes times their σ; the opacity; and red, green and blue. A *shape* starts with the centre,
+and xx, xy, xz, yy, yz and zz of the covariance.
 """
 
 import math
@@ -12,7 +13,6 @@ from numpy.typing import NDArray
 
 from convertkit.maths.harmonics import C0
 from convertkit.rendering import View
-from convertkit.runtime import map_blocks
 from convertkit.runtime.kernels import BOOL, FLOAT, inline, kernel, reads, subroutine, writes
 from convertkit.runtime.lanes import (
     WIDTH,
@@ -21,6 +21,7 @@ from convertkit.runtime.lanes import (
     if_above,
     lesser,
     load,
+    log2,
     spread,
     sqrt,
     store,
@@ -29,7 +30,8 @@ from convertkit.runtime.lanes import (
 Floats: TypeAlias = NDArray[np.float32]
 Quaternion: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
 
-_ROWS = reads("f4", 2, strided=True)
+OPAQUE = 0.9999
+_ROWS, _EACH = reads("f4", 2, strided=True), reads("f4", 1, strided=True)
 _FARTHEST = np.float32(1e7)
 """Centres are cut off here, in radii, so that their fourth powers fit a float32."""
 _TURNS = 12
@@ -65,7 +67,7 @@ def fill_axes(rotations: Floats, scales: Floats, axes: Floats) -> None:
     _ROWS,
     _ROWS,
     reads("f4", 2),
-    reads("f4", 1, strided=True),
+    _EACH,
     _ROWS,
     reads("f4", 1),
     writes("f4", 2),
@@ -90,19 +92,22 @@ def fill_bodies(
         bodies[i, 12] = min(max(alphas[i], np.float32(0)), np.float32(100))
 
 
-@kernel(reads("f4", 2), writes("f4", 2, strided=True))
-def fill_covariances(bodies: Floats, covariances: Floats) -> None:
-    """Fill (N, 6) with xx, xy, xz, yy, yz and zz."""
+@subroutine
+def set_covariance(bodies: Floats, i: int, shapes: Floats) -> None:
+    place = 3
+    for row in range(3, 12, 3):
+        x, y, z = bodies[i, row], bodies[i, row + 1], bodies[i, row + 2]
+        for at in range(row, 12, 3):
+            shapes[i, place] = x * bodies[i, at] + y * bodies[i, at + 1] + z * bodies[i, at + 2]
+            place += 1
+
+
+@kernel(reads("f4", 2), writes("f4", 2))
+def fill_shapes(bodies: Floats, shapes: Floats) -> None:
     for i in range(len(bodies)):
-        place = 0
-        for row in range(3, 12, 3):
-            for other in range(row, 12, 3):
-                covariances[i, place] = (
-                    bodies[i, row] * bodies[i, other]
-                    + bodies[i, row + 1] * bodies[i, other + 1]
-                    + bodies[i, row + 2] * bodies[i, other + 2]
-                )
-                place += 1
+        for axis in range(3):
+            shapes[i, axis] = bodies[i, axis]
+        set_covariance(bodies, i, shapes)
 
 
 @kernel(reads("f4", 2), reads("f4", 2), FLOAT, BOOL, writes("f4", 1), fastmath=True)
@@ -139,57 +144,80 @@ def _cycled(turn: Quaternion) -> Quaternion:
     return w - x - y - z, w + x + y - z, w - x + y + z, w + x - y + z
 
 
-@kernel(_ROWS, writes("f4", 2), writes("f4", 2), wide=True)
-def _diagonalize(covariances: Floats, scales: Floats, rotations: Floats) -> None:
-    """Jacobi's method: turn about z until xy is 0, rename the axes, and repeat."""
-    rows = np.zeros((7, WIDTH), np.float32)
-    for first in range(0, len(covariances), WIDTH):
-        some = min(WIDTH, len(covariances) - first)
-        for lane in range(some):
+@subroutine
+def _diagonalize(rows: Floats) -> None:
+    """From six rows of covariances to three of ln σ, the smallest last, and four of quaternions.
+
+    This is Jacobi's method: turn about z until xy is 0, rename the axes, and repeat.
+    """
+    trace = load(rows, 0) + load(rows, 48) + load(rows, 80)
+    trace = greater(greater(trace, 0 - trace), 1e-30)
+    unit = 1 / trace
+    xx, xy, xz = unit * load(rows, 0), unit * load(rows, 16), unit * load(rows, 32)
+    yy, yz, zz = unit * load(rows, 48), unit * load(rows, 64), unit * load(rows, 80)
+    w, x, y, z = spread(1), spread(0), spread(0), spread(0)
+    for _ in range(_TURNS):
+        # What is small enough counts as 0, since subnormal numbers are slow.
+        xy, gap = if_above(greater(xy, 0 - xy), 1e-8, xy, 0), xx - yy
+        root = sqrt(gap * gap + 4 * xy * xy) + 1e-18
+        tan = 2 * xy / (gap + if_above(0, gap, 0 - root, root))
+        secant = sqrt(1 + tan * tan)
+        half, cos = tan / (1 + secant), 1 / secant
+        xx, yy, zz = yy - tan * xy, zz, xx + tan * xy
+        xy, xz, yz = (yz - tan * xz) * cos, spread(0), (xz + tan * yz) * cos
+        w, x, y, z = _cycled((w - z * half, x + y * half, y - x * half, z + w * half))
+    for _ in range(2):
+        least, (a, b, c, d) = lesser(xx, yy), _cycled((w, x, y, z))
+        w, x = if_above(zz, least, a, w), if_above(zz, least, b, x)
+        y, z = if_above(zz, least, c, y), if_above(zz, least, d, z)
+        xx, yy, zz = (
+            if_above(zz, least, yy, xx),
+            if_above(zz, least, zz, yy),
+            if_above(zz, least, xx, zz),
+        )
+    unit = if_above(0, w, -1, 1) / sqrt(w * w + x * x + y * y + z * z)
+    for row, variance in enumerate((xx, yy, zz)):
+        square = greater(greater(variance, _THINNEST) * trace, 1e-30)
+        store(rows, WIDTH * row, log2(square) * (math.log(2) / 2))
+    for row, part in enumerate((w, x, y, z)):
+        store(rows, WIDTH * (3 + row), part * unit)
+
+
+@kernel(
+    reads("i8", 1),
+    reads("f4", 2),
+    _EACH,
+    reads("f4", 1),
+    *[writes("f4", 2)] * 3,
+    writes("f4", 1),
+    wide=True,
+)
+def store_shapes(
+    chosen: NDArray[np.int64],
+    shapes: Floats,
+    alphas: Floats,
+    ball: Floats,
+    positions: Floats,
+    log_scales: Floats,
+    rotations: Floats,
+    logits: Floats,
+) -> None:
+    """Set some rows of a cloud's fields from the same rows of shapes, as measured in `ball`."""
+    rows, log_radius = np.zeros((8, WIDTH), np.float32), np.log(ball[3])
+    for first in range(0, len(chosen), WIDTH):
+        some = chosen[first : first + WIDTH]
+        for lane, row in enumerate(some):
+            rows[7, lane] = alphas[np.uint64(row)]
             for value in range(6):
-                rows[value, lane] = covariances[np.uint64(first + lane), value]
-        trace = load(rows, 0) + load(rows, 48) + load(rows, 80)
-        trace = greater(greater(trace, 0 - trace), 1e-30)
-        unit = 1 / trace
-        xx, xy, xz = unit * load(rows, 0), unit * load(rows, 16), unit * load(rows, 32)
-        yy, yz, zz = unit * load(rows, 48), unit * load(rows, 64), unit * load(rows, 80)
-        w, x, y, z = spread(1), spread(0), spread(0), spread(0)
-        for _ in range(_TURNS):
-            # What is small enough counts as 0, since subnormal numbers are slow.
-            xy, gap = if_above(greater(xy, 0 - xy), 1e-8, xy, 0), xx - yy
-            root = sqrt(gap * gap + 4 * xy * xy) + 1e-18
-            tan = 2 * xy / (gap + if_above(0, gap, 0 - root, root))
-            secant = sqrt(1 + tan * tan)
-            half, cos = tan / (1 + secant), 1 / secant
-            xx, yy, zz = yy - tan * xy, zz, xx + tan * xy
-            xy, xz, yz = (yz - tan * xz) * cos, spread(0), (xz + tan * yz) * cos
-            w, x, y, z = _cycled((w - z * half, x + y * half, y - x * half, z + w * half))
-        for _ in range(2):
-            least, (a, b, c, d) = lesser(xx, yy), _cycled((w, x, y, z))
-            w, x = if_above(zz, least, a, w), if_above(zz, least, b, x)
-            y, z = if_above(zz, least, c, y), if_above(zz, least, d, z)
-            xx, yy, zz = (
-                if_above(zz, least, yy, xx),
-                if_above(zz, least, zz, yy),
-                if_above(zz, least, xx, zz),
-            )
-        unit = if_above(0, w, -1, 1) / sqrt(w * w + x * x + y * y + z * z)
-        for row, variance in enumerate((xx, yy, zz)):
-            store(rows, WIDTH * row, sqrt(greater(greater(variance, _THINNEST) * trace, 1e-30)))
-        for row, part in enumerate((w, x, y, z)):
-            store(rows, WIDTH * (3 + row), part * unit)
-        for lane in range(some):
-            for value in range(3):
-                scales[np.uint64(first + lane), value] = rows[value, lane]
-            for value in range(4):
-                rotations[np.uint64(first + lane), value] = rows[3 + value, lane]
-
-
-def scales_and_rotations(covariances: Floats) -> tuple[Floats, Floats]:
-    """σ (N, 3), the smallest last, and unit quaternions (N, 4) for covariances (N, 6)."""
-    scales = np.empty((len(covariances), 3), np.float32)
-    rotations = np.empty((len(covariances), 4), np.float32)
-    map_blocks(
-        lambda rows: _diagonalize(covariances[rows], scales[rows], rotations[rows]), len(scales)
-    )
-    return scales, rotations
+                rows[value, lane] = shapes[np.uint64(row), 3 + value]
+        _diagonalize(rows)
+        alpha = lesser(greater(load(rows, 7 * WIDTH), 1e-6), OPAQUE)
+        store(rows, 7 * WIDTH, log2(alpha / (1 - alpha)) * math.log(2))
+        for lane, row in enumerate(some):
+            i = np.uint64(row)
+            for axis in range(3):
+                positions[i, axis] = shapes[i, axis] * ball[3] + ball[axis]
+                log_scales[i, axis] = rows[axis, lane] + log_radius
+            for part in range(4):
+                rotations[i, part] = rows[3 + part, lane]
+            logits[i] = rows[7, lane]

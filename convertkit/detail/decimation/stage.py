@@ -1,21 +1,20 @@
 """The coordinates in which a cloud is decimated: its subject fills a sphere of radius 1."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.detail.decimation.shapes import Floats, fill_bodies, scales_and_rotations
-from convertkit.maths import alpha_to_logit
+from convertkit.detail.decimation.shapes import OPAQUE, Floats, fill_bodies, store_shapes
 from convertkit.model.cloud import GaussianCloud
 from convertkit.runtime import packed
-from convertkit.runtime.kernels import kernel, reads, writes
 
 _SAMPLE = 2000
 _LARGEST = 1e5
 """Sizes are cut off here, in radii, so that their fourth powers fit a float32."""
-_OPAQUE = 0.9999
+_SHAPE_FIELDS = ("positions", "log_scales", "rotations", "opacity_logits")
 # The greatest opacity that SOG version 3 holds.
 _BEYOND_OPAQUE = 1.5625
 
@@ -38,7 +37,7 @@ class Stage:
         radius = min(distances[len(points) * 9 // 10], 2.5 * distances[len(points) // 2])
         radius = radius or distances[-1]
         radius = np.clip(max(radius, _middle(sample.scales.max(1))), 1e-20, 1e30)
-        most_opacity = _BEYOND_OPAQUE if opacity_above_one else _OPAQUE
+        most_opacity = _BEYOND_OPAQUE if opacity_above_one else OPAQUE
         flat = cloud.render_mode == "2dgs"
         return cls(center.astype(np.float32), np.float32(radius), flat, most_opacity)
 
@@ -53,7 +52,7 @@ class Stage:
         """(N, 16), as `shapes` describes them."""
         bodies = np.empty((len(cloud), 16), np.float32)
         shapes = cloud.positions, cloud.rotations, self.scales(cloud)
-        fill_bodies(*shapes, cloud.alphas, cloud.sh_dc, np.append(self.center, self.radius), bodies)
+        fill_bodies(*shapes, cloud.alphas, cloud.sh_dc, self._ball, bodies)
         return bodies
 
     def staged(
@@ -74,38 +73,28 @@ class Stage:
         self,
         cloud: GaussianCloud,
         rows: NDArray[np.intp],
-        centers: Floats,
-        covariances: Floats,
+        changed: NDArray[np.intp],
+        shapes: Floats,
         alphas: Floats,
-    ) -> GaussianCloud:
-        """`cloud` with new shapes, given in the stage's units, for some of its rows."""
-        scales, rotations = scales_and_rotations(covariances)
-        changes = {
-            "positions": centers * self.radius + self.center,
-            "log_scales": np.log(scales) + np.log(self.radius),
-            "rotations": rotations,
-            "opacity_logits": alpha_to_logit(alphas.clip(1e-6, _OPAQUE)),
-        }
-        arrays = {name: packed(getattr(cloud, name)).copy() for name in changes}
-        for name, values in changes.items():
-            _put_rows(
-                values.reshape(len(rows), arrays[name][0].size),
-                rows,
-                arrays[name].reshape(len(cloud), -1),
-            )
+    ) -> dict[str, Any]:
+        """All fields but the colours, for some `rows` of a cloud.
+
+        `shapes`, in the stage's units, and `alphas` have an entry for each of those rows. They are
+        taken at the places `changed`; the other splats keep their bits.
+        """
+        a, b, c, d = fields = [packed(getattr(cloud, name)).take(rows, 0) for name in _SHAPE_FIELDS]
+        store_shapes(changed, shapes, alphas, self._ball, a, b, c, d)
+        found = dict(zip(_SHAPE_FIELDS, fields, strict=True))
         if self.most_opacity > 1:
-            linear = np.array(cloud.alphas)
-            linear[rows] = alphas
+            linear = cloud.alphas[rows]
+            linear[changed] = alphas[changed]
             if (linear > 1).any():
-                arrays["linear_alphas"] = linear
-        return cloud.replace(**arrays)
+                found["linear_alphas"] = linear
+        return found
 
-
-@kernel(reads("f4", 2, strided=True), reads("i8", 1), writes("f4", 2))
-def _put_rows(values: Floats, rows: NDArray[np.intp], target: Floats) -> None:
-    for place, row in enumerate(rows):
-        for column in range(values.shape[1]):
-            target[np.uint64(row), column] = values[place, column]
+    @cached_property
+    def _ball(self) -> Floats:
+        return np.append(self.center, self.radius)
 
 
 def _middle(values: NDArray[Any]) -> Any:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from convertkit.detail.decimation.merging import merge
+from convertkit.detail.decimation.merging import Merger
 from convertkit.detail.decimation.refitting import mend, step_count
 from convertkit.detail.decimation.shots import Outlook, Shots
 from convertkit.detail.decimation.stage import Stage, spacing
@@ -139,9 +139,8 @@ def _decimate_piece(
             _PIXEL,
             renderer,
         )
-    (merged, labels, error), _ = merge(
-        cloud, bodies, count, stage, seen, tint_basis(cloud), spacing(count)
-    )
+    merger = Merger.on_stage(cloud, bodies, stage, seen, tint_basis(cloud))
+    merged, labels, error = merger.to_detail(count, spacing(count))
     if effort == "refit":
         merged = mend(merged, labels, cloud, bodies, stage, renderer)
     return Decimated(merged, earlier_error + error)

@@ -19,6 +19,8 @@ _DOUBT = 0.05
 """Pixels. A splat that covers fewer may have been missed by chance, so it counts as typical."""
 # What a splat is granted although no view showed it, or showed it only against its own colour.
 _LEAST_VISIBILITY, _LEAST_CONTRAST = 0.04, 0.015
+_MISSED = 0.08
+"""More visibility is granted where views are from cameras, since those miss more."""
 _EMPHASIS = 1.35
 """Contrasts count for this much more, which favours outlines over unmixed colours."""
 
@@ -62,8 +64,9 @@ def survey(
     whole = views * math.tau * alphas * np.sqrt((x * y + y * z + z * x) / 3)
     # Were nothing in its way, a splat's weights squared would add up to this half of α × whole.
     squares = (weights.color / (alphas / 2 + 1e-9) + 0.1 * _DOUBT) / (whole + _DOUBT)
-    least = np.where(remote[rows] == 1, _LEAST_VISIBILITY, seen.visibility[rows])
-    seen.visibility[rows] = np.sqrt(squares) + least
+    least = _LEAST_VISIBILITY + _MISSED * shots.from_cameras
+    floors = np.where(remote[rows] == 1, least, seen.visibility[rows])
+    seen.visibility[rows] = np.sqrt(squares) + floors
     # `removal` counts each pixel by its weight squared, so it misses a splat's rim, which a
     # merge changes most. Adding the terms in r² and r⁴ counts it nearly by the weight itself.
     change = (weights.removal + weights.shift / 2 + weights.growth / 4) / 2

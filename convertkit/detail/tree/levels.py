@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 
 from convertkit.detail.decimation import Effort
-from convertkit.detail.decimation.merging import merge
+from convertkit.detail.decimation.merging import Merger
 from convertkit.detail.decimation.refitting import BLUR, PIXEL, refit
 from convertkit.detail.decimation.shapes import Floats
 from convertkit.detail.decimation.shots import Outlook, Shots
@@ -140,9 +140,11 @@ class Workshop:
             seen = guess(bodies)
         basis = tint_basis(splats, shots.bearings())
         stack = Stack(number, [finest], [splat_bounds(splats)], stage, basis, seen)
-        for level in range(1, plan.first_refit):
-            splats, error = self._halved(stack, splats, bodies if level == 1 else None)
-            self._keep(stack, splats, error)
+        if plan.first_refit > 1:
+            merger = Merger.on_stage(splats, bodies, stage, seen, basis)
+            for _ in range(1, plan.first_refit):
+                self._keep(stack, *self._halve(merger))
+            stack.seen = merger.seen
         return stack
 
     @np.errstate(all="ignore")
@@ -160,7 +162,10 @@ class Workshop:
         targets = cycle([Target(view, truth, keep=True) for view in views])
 
         def halved(stack: Stack) -> tuple[GaussianCloud, float]:
-            return self._halved(stack, stack.levels[-1].load())
+            above, own = stack.levels[-1].load(), stack.stage
+            merger = Merger.on_stage(above, own.bodies(above), own, stack.seen, stack.basis)
+            result, stack.seen = self._halve(merger), merger.seen
+            return result
 
         for depth in range(len(plan.refitted)):
             parts, errors = zip(*thread_map(halved, stacks), strict=True)
@@ -171,18 +176,12 @@ class Workshop:
                 self._keep(stack, level[: len(part)], error)
                 level = level[len(part) :]
 
-    def _halved(
-        self, stack: Stack, splats: GaussianCloud, bodies: Floats | None = None
-    ) -> tuple[GaussianCloud, float]:
-        """The next level after `splats`, and the error that merging adds."""
-        if len(splats) == 1:
-            return splats, 0
-        bodies = stack.stage.bodies(splats) if bodies is None else bodies
-        count, haste = -(-len(splats) // 2), self._plan.care < _HASTY
-        detail = _DETAIL * self._plan.spacing(count)
-        merged, stack.seen = merge(
-            splats, bodies, count, stack.stage, stack.seen, stack.basis, detail, haste
-        )
+    def _halve(self, merger: Merger) -> tuple[GaussianCloud, float]:
+        """The next level, and the error that merging adds."""
+        if len(merger.cloud) == 1:
+            return merger.cloud, 0
+        plan, count = self._plan, -(-len(merger.cloud) // 2)
+        merged = merger.to_detail(count, _DETAIL * plan.spacing(count), plan.care < _HASTY)
         return merged.cloud, merged.error
 
     def _keep(self, stack: Stack, splats: GaussianCloud, error: float) -> None:

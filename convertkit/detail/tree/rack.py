@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from convertkit.model import GaussianCloud
 from convertkit.rendering import FIELDS
-from convertkit.runtime import allocate, copy_rows
+from convertkit.runtime import allocate
 
 
 class Rack:
@@ -24,7 +24,7 @@ class Rack:
         """Copy a tile's splats to their place, and give them as they lie there."""
         rows = slice(*self._starts[tile : tile + 2])
         for name, array in self._fields.items():
-            copy_rows(array[rows], getattr(splats, name))
+            array[rows] = getattr(splats, name)
         for name, column in self._extras.items():
             column[rows] = splats.extras[name]
         if self._alphas is not None:

@@ -33,7 +33,7 @@ from convertkit.rendering.cpu.projection import (
 )
 from convertkit.rendering.cpu.table import BLOCKS_IN_WORD, Floats, lanes
 from convertkit.runtime import blocks
-from convertkit.runtime.kernels import INT, kernel, reads, subroutine, writes
+from convertkit.runtime.kernels import INT, kernel, reads, writes
 from convertkit.runtime.lanes import (
     bit_count,
     greater,
@@ -43,6 +43,7 @@ from convertkit.runtime.lanes import (
     prefetch,
     store,
 )
+from convertkit.runtime.sorting import radix_sort
 
 
 class Tile(NamedTuple):
@@ -87,31 +88,6 @@ def _count(bits: NDArray[np.uint64], first: int, end: int, counts: Integers) -> 
             for word in range(len(in_row)):
                 count += bit_count(in_row[word] & in_column[word])
             counts[row, column] = count
-
-
-@subroutine
-def _sort(unsorted: Integers, least: int, most: int, keys: Integers) -> None:
-    """A stable radix sort by the keys' upper halves, which lie from `least` to `most`.
-
-    The depths of one tile span few bits, so this takes a quarter of the time of numpy's sort.
-    """
-    digit = 1
-    while (most - least) >> 3 * digit > 0:
-        digit += 1
-    starts, mask = np.zeros(3 << digit, np.uint32), (1 << digit) - 1
-    for key in unsorted:
-        for place in range(3):
-            starts[np.uint64(place << digit | ((key >> 32) - least) >> place * digit & mask)] += 1
-    source, target = unsorted, keys
-    for place in range(3):
-        passed, base = 0, place << digit
-        for bucket in range(base, base + mask + 1):
-            starts[bucket], passed = passed, passed + starts[bucket]
-        for key in source:
-            at = np.uint64(base | ((key >> 32) - least) >> place * digit & mask)
-            target[starts[at]] = key
-            starts[at] += 1
-        source, target = target, source
 
 
 @kernel(
@@ -169,7 +145,7 @@ def _gather(
         unsorted[slot] = depth << 32 | slot
         wide = min(footprints[at + RIGHT] - footprints[at + LEFT], np.float32(TILE_WIDTH))
         strokes += (int(wide) + 40) >> 5
-    _sort(unsorted, nearest, farthest, keys)
+    radix_sort(unsorted, nearest, farthest, keys)
     return strokes
 
 
