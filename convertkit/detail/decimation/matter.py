@@ -23,7 +23,7 @@ from convertkit.runtime.lanes import WIDTH, load, store
 # A splat that should be more opaque than it can be grows instead, by this power of the excess, so
 # that no holes open. Growth blurs a texture, so only a splat of one plain colour takes the most.
 _SPREADING, _PLAIN_SPREADING = 0.7, 1.25
-_PLAIN_VARIANCE = 0.0005
+_PLAIN_VARIANCE = 0.00003
 DIAGONAL = (COVARIANCE, COVARIANCE + 3, COVARIANCE + 5)
 _ZERO, _BRIGHTEST, _MOST_SHEEN = np.float32(0), np.float32(1.2), np.float32(10)
 

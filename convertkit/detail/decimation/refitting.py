@@ -30,7 +30,7 @@ _AFFORDABLE = 30_000_000
 _VIEWS_AT_ONCE = 4
 """Drawn in parallel from the same splats. It is fixed, so that threads do not change the result."""
 _BODIES_IN_CACHE = 2048
-PIXEL = 1.3
+_PIXEL = 1.3
 """The width of a pixel of the targets, in spacings."""
 # A viewer widens every splat by 0.3 px², but has far smaller pixels than these pictures have.
 BLUR = 0.03
@@ -72,7 +72,7 @@ def mend(
     shots = Shots(
         Outlook.of(original), stage, take_rows(original_bodies[:, :3], source_rows), seed=1
     )
-    pixel = PIXEL * spacing(len(rows))
+    pixel = _PIXEL * spacing(len(rows))
     views = shots.views(step_count(len(original), len(merged)), pixel, BLUR)
     # The deeper the cut, the more there is to mend, so the steps are both more and longer.
     boost = min(max(1, math.log2(len(original) / len(merged)) / 2), 2.5)

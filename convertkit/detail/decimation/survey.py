@@ -11,7 +11,7 @@ from convertkit.detail.decimation.stage import Stage, remoteness, spacing
 from convertkit.model.cloud import GaussianCloud
 from convertkit.rendering import Renderer
 
-_BLUR = 0.12
+_BLUR = 0.15
 _COVERAGE = 0.35
 """How bright a hole counts as, so that it is an error whatever happens to be behind it."""
 _TYPICAL_VISIBILITY, _TYPICAL_CONTRAST = 0.4, 0.115
@@ -21,7 +21,7 @@ _DOUBT = 0.05
 _LEAST_VISIBILITY, _LEAST_CONTRAST = 0.04, 0.015
 _MISSED = 0.08
 """More visibility is granted where views are from cameras, since those miss more."""
-_EMPHASIS = 1.35
+_EMPHASIS = 1.5
 """Contrasts count for this much more, which favours outlines over unmixed colours."""
 
 

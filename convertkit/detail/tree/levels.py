@@ -15,7 +15,7 @@ import numpy as np
 
 from convertkit.detail.decimation import Effort
 from convertkit.detail.decimation.merging import Merger
-from convertkit.detail.decimation.refitting import BLUR, PIXEL, refit
+from convertkit.detail.decimation.refitting import BLUR, refit
 from convertkit.detail.decimation.shapes import Floats
 from convertkit.detail.decimation.shots import Outlook, Shots
 from convertkit.detail.decimation.stage import Stage
@@ -23,10 +23,11 @@ from convertkit.detail.decimation.survey import Seen, guess, survey
 from convertkit.detail.decimation.tints import tint_basis
 from convertkit.detail.tree.rack import Rack
 from convertkit.model import GaussianCloud
+from convertkit.model.cloud import merge_clouds
 from convertkit.model.tiles import Content, Tile, enclosing, splat_bounds
 from convertkit.model.tiles.extents import Box
-from convertkit.model.tiles.joining import end_to_end
 from convertkit.rendering import Renderer, Target, drawing_seconds
+from convertkit.report import Report
 from convertkit.runtime import thread_map
 
 _MOST_REFITTED = 40_000
@@ -40,8 +41,8 @@ _FROM_CAMERAS = 1.5
 """A camera shows only a part of the splats, so a refit needs this many times the steps."""
 _HASTY = 1.5
 """With less care than this, merging is done in haste."""
-_SURVEY_PIXEL, _DETAIL = 3, 1.25
-"""In spacings, as is the `PIXEL` of refits."""
+_SURVEY_PIXEL, _REFIT_PIXEL, _DETAIL = 2.6, 1.05, 1.25
+"""In spacings."""
 _FEWEST = 4000
 """Fewer splats than this still fill some tens of pixels, so their spacing grows no further."""
 _BOOST, _BOLDER = 2, 0.2
@@ -152,10 +153,10 @@ class Workshop:
         """Add the refitted levels to some neighbouring tiles."""
         plan = self._plan
         care = plan.care * (_FROM_CAMERAS if self._outlook.cameras else 1)
-        model = end_to_end([stack.levels[plan.model].load() for stack in stacks])
+        model = merge_clouds([stack.levels[plan.model].load() for stack in stacks], Report())
         stage = Stage.of(model, self._above_one)
         bodies = stage.bodies(model)
-        pixel = PIXEL * plan.spacing(len(model) >> plan.first_refit - plan.model)
+        pixel = _REFIT_PIXEL * plan.spacing(len(model) >> plan.first_refit - plan.model)
         shots = Shots(self._outlook, stage, bodies, seed=stacks[0].number)
         truth = self._renderer.load(stage.staged(model, bodies))
         views = shots.views(round(_PICTURES * care), pixel, BLUR)
@@ -169,7 +170,10 @@ class Workshop:
 
         for depth in range(len(plan.refitted)):
             parts, errors = zip(*thread_map(halved, stacks), strict=True)
-            level, steps = end_to_end(parts), list(islice(targets, round(_STEPS * care)))
+            level, steps = (
+                merge_clouds(parts, Report()),
+                list(islice(targets, round(_STEPS * care))),
+            )
             boost = _BOOST / care * (1 + _BOLDER * min(depth, 3))
             level = refit(level, np.arange(len(level)), stage, steps, pixel, boost, self._renderer)
             for stack, part, error in zip(stacks, parts, errors, strict=True):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from convertkit.model.cloud.adjoining import adjoined
 from convertkit.model.cloud.data import GaussianCloud
 from convertkit.model.cloud.trainer_columns import motion_layout
 from convertkit.report import Report
@@ -20,6 +21,8 @@ def merge_clouds(clouds: Sequence[GaussianCloud], report: Report) -> GaussianClo
 
     The clouds must have the same up, unit and place; only their origins may differ.
     """
+    if (whole := adjoined(clouds)) is not None:
+        return whole
     first = clouds[0]
     starts = [0, *accumulate(map(len, clouds))]
     spans = [slice(*pair) for pair in pairwise(starts)]

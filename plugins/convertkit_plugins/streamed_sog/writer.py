@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from convertkit import GaussianCloud, Report, UnsupportedError
 from convertkit.detail.tree import with_levels_at_leaves
+from convertkit.model.cloud import merge_clouds
 from convertkit.model.tiles import Tile, TiledScene, enclosing, splat_bounds
-from convertkit.model.tiles.joining import end_to_end
 from convertkit.plugin import Context, Sink
 from convertkit.runtime import more_memory, task, thread_map
 from convertkit_plugins.streamed_sog import INDEX_NAME
@@ -87,7 +87,7 @@ def _write_sog(runs: list[GaussianCloud], sink: Sink, context: Context) -> int:
     """Gives the bytes that were written, which are none if there are no splats."""
     if not any(map(len, runs)):
         return 0
-    cloud = end_to_end(runs)
+    cloud = runs[0] if len(runs) == 1 else merge_clouds(runs, Report())
     options = {"sog_runs": list(map(len, runs)), "sog_quality": context.options["quality"]}
     context.write(cloud.replace(comments=()), sink, "sog", sog_effort="fast", **options)
     return sum(path.stat().st_size for path in sink.local_path().parent.iterdir())
