@@ -1,21 +1,38 @@
-"""A streamed SOG beside one SOG of the same scene, and ten million splats beside one million."""
+"""A streamed SOG beside one SOG of the same scene, the picture of each level, and ten million."""
 
-import math
 import time
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 import convertkit
-from benchmarks.bench import Bench, ours
+from benchmarks import serial
+from benchmarks.bench import TRAINED, Bench, ours
 from convertkit.detail.tree import build_tree
-from convertkit.rendering import View, render
+from convertkit.rendering import CPU, View
+from tests.support import outside
 
 
 def run(bench: Bench) -> None:
+    scenes = bench.plys("robot-1m.ply", *TRAINED)
+    seconds = [_race(bench, scene, is_judged=scene is scenes[0]) for scene in scenes]
+    if bench.inputs:
+        return
+    for scene in scenes:
+        _levels(scene)
+
+    tree = bench.scratch / "tree"
+    command = ours(bench.scene("robot-10m.ply"), tree / "lod-meta.json", "--force")
+    [large] = bench.race("robot-10m.ply to SOG", {"streamed": (command, tree)}, runs=1).values()
+    bench.target("times as long as one million", large.seconds / seconds[0], at_most=11)
+    bench.target("MB of private memory", large.megabytes, at_most=1500)
+    bench.target("per cent serial", 100 * serial.show(serial.profile(command)), at_most=7)
+
+
+def _race(bench: Bench, scene: Path, is_judged: bool) -> float:
     single, tree = bench.scratch / "scene.sog", bench.scratch / "tree"
     index = tree / "lod-meta.json"
-    [scene, *_] = bench.plys("robot-1m.ply")
     results = bench.race(
         f"{scene.name} to SOG",
         {
@@ -24,36 +41,48 @@ def run(bench: Bench) -> None:
             "streamed, merging only": (ours(scene, index, "--level-effort", "merge"), tree),
         },
     )
-    small = results["streamed"]
-    print(small.printed[small.printed.index("  info: level 0") :])
-    bench.target("times one SOG's time", small.seconds / results["one SOG"].seconds, at_most=3)
-    if bench.inputs:
-        return
-
-    _efforts(bench)
-    contender = ours(bench.scene("robot-10m.ply"), index), tree
-    [large] = bench.race("robot-10m.ply to SOG", {"streamed": contender}, runs=1).values()
-    bench.target("times as long as one million", large.seconds / small.seconds, at_most=11)
-    bench.target("MB of private memory", large.megabytes, at_most=1500)
+    streamed = results["streamed"]
+    print(streamed.printed[streamed.printed.index("  info: level 0") :])
+    if is_judged:
+        ratio = streamed.seconds / results["one SOG"].seconds
+        bench.target("times one SOG's time", ratio, at_most=2.5)
+    return streamed.seconds
 
 
-def _efforts(bench: Bench) -> None:
-    print("\nplaybot's levels, by effort: CPU time, then the PSNR of each level", flush=True)
-    scene = convertkit.read(bench.scene("sog/playbot-lod"))
-    eyes = [(2.8 * math.sin(turn), -1.5, 2.8 * math.cos(turn)) for turn in (0.3, 2.2, 4.4)]
-    views = [
-        View.looking_at(eye, (0, -0.45, 0), up=(0, -1, 0), size=(300, 300), fov=45) for eye in eyes
+def _levels(path: Path) -> None:
+    print(f"\n{path.name}'s levels: CPU time, then the PSNR of each against the finest", flush=True)
+    scene, views = convertkit.read(path), _judges(path)
+    clouds = {"merge": scene, "default": scene}
+    if path.name in TRAINED:
+        clouds["--seen-from"] = convertkit.read(path, seen_from=_folder(path) / "capture")
+    truth = _pictures(scene, views)
+    for name, cloud in clouds.items():
+        started = time.process_time()
+        tree = build_tree(cloud, effort="merge" if name == "merge" else None)
+        row = f"  {name:<12}{time.process_time() - started:6.1f} s"
+        for level in range(1, tree.level_count):
+            coarse = _pictures(convertkit.read(tree, kind="cloud", level=level), views)
+            errors = [np.mean((a - b) ** 2) for a, b in zip(coarse, truth, strict=True)]
+            row += f"{np.mean(-10 * np.log10(errors)):7.1f}"
+        print(row, flush=True)
+
+
+def _folder(path: Path) -> Path:
+    return outside.SHARED / "trained" / path.stem
+
+
+def _judges(path: Path) -> list[View]:
+    """The held-out cameras of a trained scene, or else the independent judge's views."""
+    if path.name in TRAINED:
+        held_out = convertkit.read(_folder(path) / "held-out", kind="cameras")
+        return [View.of_image(held_out, index) for index in range(len(held_out.images))]
+    judge, points = outside.shared_tool("judge"), {"pos": convertkit.read(path).positions}
+    return [
+        View.looking_at(eye, eye + rotation[2], up=(0, -1, 0), size=(512, 512), fov=50)
+        for eye, rotation in judge.views(points)
     ]
 
-    def pictures(cloud: convertkit.GaussianCloud) -> NDArray[np.float32]:
-        return np.array([render(cloud, view, (0, 0, 0)) for view in views])
 
-    truth = pictures(scene)
-    for effort in ("merge", None):
-        started = time.process_time()
-        tree = build_tree(scene, effort=effort)
-        row = f"  {effort or 'default':<10}{time.process_time() - started:6.1f} s"
-        for level in range(1, tree.level_count):
-            coarse = convertkit.read(tree, kind="cloud", level=level)
-            row += f"{-10 * math.log10(np.mean((pictures(coarse) - truth) ** 2)):7.1f}"
-        print(row, flush=True)
+def _pictures(cloud: convertkit.GaussianCloud, views: Sequence[View]) -> list[np.ndarray]:
+    scene = CPU.load(cloud)
+    return [scene.draw(view).over() for view in views]

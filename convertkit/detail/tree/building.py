@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from itertools import accumulate, pairwise
 from operator import call
@@ -19,19 +20,19 @@ from convertkit.model import GaussianCloud
 from convertkit.model.cloud.validity import INVALID, refuse_if_none_valid
 from convertkit.model.tiles import Content, Tile, TiledScene
 from convertkit.plugin.tile_options import DEFAULT_TILE_SPLATS
-from convertkit.rendering import CPU, Renderer, Viewpoints
+from convertkit.rendering import CPU, FIELDS, Renderer, Viewpoints
 from convertkit.report import Report
 from convertkit.runtime import more_memory, thread_map
 
 _FIRST_PICTURE_SHARE = 1 / 64
 _FIRST_PICTURE_SPLATS = (500, 50_000)
 """By default, the coarsest level has that share of the splats, but a count within this range."""
-_MOST_KEPT_BYTES, _OTHER_BYTES = 240 << 20, 56
-_MOST_TOGETHER = 100_000
+_MOST_KEPT_BYTES = 240 << 20
+"""The levels of a scene up to this size stay in memory."""
+_MOST_TOGETHER = 140_000
 """Tiles are refitted in groups, whose model has at most this many splats."""
 
 
-@more_memory()
 def build_tree(
     cloud: GaussianCloud,
     *,
@@ -55,25 +56,33 @@ def build_tree(
     refuse_if_none_valid(valid := cloud.valid())
     report.add("dropped", "invalid_splats", INVALID, len(cloud) - int(np.count_nonzero(valid)))
 
+    is_small = (
+        len(cloud) * sum(getattr(cloud, name)[0].nbytes for name in FIELDS) <= _MOST_KEPT_BYTES
+    )
+
     def cut() -> tuple[Cell, list[Content], Rows]:
         rows, background = split_background(cloud, np.arange(len(cloud), dtype=np.uint32)[valid])
         root = split_into_cells(cloud.positions, rows, tile_splats)
-        return root, _finest(cloud, root), background
+        finest = _kept(cloud, root) if is_small else [_lazy(cloud, c.rows) for c in root.leaves()]
+        return root, finest, background
 
     def look() -> Outlook:
         is_needed = effort != "merge" and (levels or default_levels(len(cloud))) > 1
         return Outlook.of(cloud, Viewpoints.of(cloud, report) if is_needed else None)
 
     jobs: list[Callable[[], Any]] = [look, cut]
-    outlook, (root, finest, background) = thread_map(call, jobs, "cutting into tiles")
+    with more_memory():
+        outlook, (root, finest, background) = thread_map(call, jobs, "cutting into tiles")
     count, cells = len(root.rows), root.leaves()
     plan = Plan.of(count, levels or default_levels(count), effort)
     renderer = renderer_for(plan.seconds(count)) if plan.views else CPU
-    workshop = Workshop(finest, cloud, plan, outlook, renderer, opacity_above_one)
-    started = thread_map(workshop.start, range(len(cells)), "making levels")
-    stacks = dict(zip(cells, started, strict=True))
-    if plan.refitted:
-        parts = root.parts(_MOST_TOGETHER << plan.model)
+    # The levels of a large scene would use up the memory that is better spent on working.
+    with more_memory() if is_small else nullcontext():
+        workshop = Workshop(finest, cloud, plan, outlook, renderer, opacity_above_one)
+    with more_memory():
+        started = thread_map(workshop.start, range(len(cells)), "making levels")
+        stacks = dict(zip(cells, started, strict=True))
+        parts = root.parts(_MOST_TOGETHER << plan.model) if plan.refitted else []
         groups = [[stacks[cell] for cell in part.leaves()] for part in parts]
         list(thread_map(workshop.finish, groups, "refitting levels"))
 
@@ -83,14 +92,12 @@ def build_tree(
     return TiledScene(
         root=tile_of(root),
         level_count=plan.level_count,
-        environment=_content(cloud, background) if len(background) else None,
+        environment=_lazy(cloud, background) if len(background) else None,
     )
 
 
-def _finest(cloud: GaussianCloud, root: Cell) -> list[Content]:
-    """Level 0 of each leaf. It is needed twice, so it is kept unless that takes much memory."""
-    if len(root.rows) * (cloud.sh_rest[0].nbytes + _OTHER_BYTES) > _MOST_KEPT_BYTES:
-        return [_content(cloud, leaf.rows) for leaf in root.leaves()]
+def _kept(cloud: GaussianCloud, root: Cell) -> list[Content]:
+    """Level 0 of each leaf, gathered once for both the making of levels and the writer."""
     whole, ends = gathered(cloud, root.rows), accumulate(len(leaf.rows) for leaf in root.leaves())
     parts = (slice(*pair) for pair in pairwise([0, *ends]))
     return [
@@ -99,7 +106,7 @@ def _finest(cloud: GaussianCloud, root: Cell) -> list[Content]:
     ]
 
 
-def _content(cloud: GaussianCloud, rows: Rows) -> Content:
+def _lazy(cloud: GaussianCloud, rows: Rows) -> Content:
     return Content(count=len(rows), load=lambda: gathered(cloud, rows), error=0.0)
 
 

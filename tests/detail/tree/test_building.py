@@ -1,14 +1,18 @@
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from convertkit import GaussianCloud, Report, UnsupportedError
-from convertkit.detail.tree import build_tree
+from convertkit.detail.tree import build_tree, building
 from convertkit.detail.tree.building import default_levels
 from convertkit.model.cloud import merge_clouds
 from convertkit.model.tiles import splat_bounds
-from convertkit.rendering import View, render
+from convertkit.model.tiles.joining import flattened
+from convertkit.rendering import CPU, View, render
+from convertkit.runtime.parallel import using_threads
+from tests.detail.shrinking.scenes import painted_wall, seen_from
 from tests.support.clouds import assert_identical, notes, with_value
 from tests.support.trees import numbered_cloud
 
@@ -77,3 +81,47 @@ def test_invalid_splats_are_left_out_and_counted():
 )
 def test_the_default_number_of_levels(count, levels):
     assert default_levels(count) == levels
+
+
+def test_levels_are_made_for_where_the_scene_is_seen_from():
+    plain = painted_wall(2000, sh_degree=0)
+    # The cameras see only the left of the wall.
+    seen = seen_from(plain, [(-0.6, y, -0.7) for y in np.linspace(-0.7, 0.7, 5)])
+    view = View.looking_at([-0.6, 0.1, -0.7], [-0.6, 0.1, 0], up=[0, -1, 0], size=(64, 64), fov=50)
+    errors = {}
+    for cloud in (plain, seen):
+        coarse = flattened(build_tree(cloud, levels=4, report=(report := Report())), 3)
+        error = np.mean((render(coarse, view) - render(plain, view)) ** 2)
+        errors[report.details["seen_from"]["basis"]] = error
+    assert errors["given"] < 0.8 * errors["all-round"]
+
+
+def test_merging_alone_asks_for_no_viewpoints_and_no_renderer():
+    build_tree(numbered_cloud(), effort="merge", renderer_for=None, report=(report := Report()))
+    assert "seen_from" not in report.details
+
+
+def test_refits_mend_the_levels_by_the_given_renderer_on_any_number_of_threads():
+    wall, loaded = painted_wall(1200, sh_degree=1), []
+    renderer = SimpleNamespace(load=lambda cloud: loaded.append(len(cloud)) or CPU.load(cloud))
+    view = View.looking_at([0.3, -0.4, -2.5], [0, 0, 0], up=[0, -1, 0], size=(96, 96), fov=45)
+
+    def coarsest(threads, **options):
+        with using_threads(threads):
+            return flattened(build_tree(wall, levels=3, tile_splats=600, **options), 2)
+
+    refitted = coarsest(1, renderer_for=lambda _seconds: renderer)
+    assert set(loaded) == {600, 1200, 300}
+    assert_identical(refitted, coarsest(3))
+    mended, merged = (
+        np.mean((render(each, view) - render(wall, view)) ** 2)
+        for each in (refitted, coarsest(1, effort="weigh"))
+    )
+    assert mended < 0.8 * merged
+
+
+def test_a_scene_too_large_to_keep_gives_the_same_tree(scene, monkeypatch):
+    monkeypatch.setattr(building, "_MOST_KEPT_BYTES", 0)
+    lazy = build_tree(numbered_cloud(), levels=4, tile_splats=200)
+    for level in (0, 3):
+        assert_identical(flattened(lazy, level), flattened(scene, level))
