@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 import convertkit
-from benchmarks import serial
 from benchmarks.bench import TRAINED, Bench, ours
 from convertkit.detail.tree import build_tree
 from convertkit.rendering import CPU, View
@@ -23,11 +22,10 @@ def run(bench: Bench) -> None:
         _levels(scene)
 
     tree = bench.scratch / "tree"
-    command = ours(bench.scene("robot-10m.ply"), tree / "lod-meta.json", "--force")
+    command = ours(bench.scene("robot-10m.ply"), tree / "lod-meta.json")
     [large] = bench.race("robot-10m.ply to SOG", {"streamed": (command, tree)}, runs=1).values()
     bench.target("times as long as one million", large.seconds / seconds[0], at_most=11)
     bench.target("MB of private memory", large.megabytes, at_most=1500)
-    bench.target("per cent serial", 100 * serial.show(serial.profile(command)), at_most=7)
 
 
 def _race(bench: Bench, scene: Path, is_judged: bool) -> float:

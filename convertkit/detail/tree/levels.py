@@ -37,16 +37,17 @@ _FINER = 3
 _LARGE_SCENE, _MOST_CARE = 1_000_000, 3
 """A smaller scene is given up to this many times the views and steps, since they cost it little."""
 _VIEWS, _PICTURES, _STEPS = 4, 8, 8
+_FEWEST_STEPS = 12
 _FROM_CAMERAS = 1.5
 """A camera shows only a part of the splats, so a refit needs this many times the steps."""
 _HASTY = 1.5
 """With less care than this, merging is done in haste."""
-_SURVEY_PIXEL, _REFIT_PIXEL, _DETAIL = 2.6, 1.05, 1.25
+_SURVEY_PIXEL, _REFIT_PIXEL, _DETAIL = 2.6, 1.2, 1.25
 """In spacings."""
 _FEWEST = 4000
 """Fewer splats than this still fill some tens of pixels, so their spacing grows no further."""
-_BOOST, _BOLDER = 2, 0.2
-"""The rates of a refit with the fewest steps, and the share that each coarser level adds."""
+_BOOST, _BOLDER = 2.2, 0.2
+"""The rates of a refit of `_STEPS` steps, and the share that each coarser level adds."""
 
 
 @dataclass(frozen=True)
@@ -172,9 +173,9 @@ class Workshop:
             parts, errors = zip(*thread_map(halved, stacks), strict=True)
             level, steps = (
                 merge_clouds(parts, Report()),
-                list(islice(targets, round(_STEPS * care))),
+                list(islice(targets, max(round(_STEPS * care), _FEWEST_STEPS))),
             )
-            boost = _BOOST / care * (1 + _BOLDER * min(depth, 3))
+            boost = _BOOST * _STEPS / len(steps) * (1 + _BOLDER * min(depth, 3))
             level = refit(level, np.arange(len(level)), stage, steps, pixel, boost, self._renderer)
             for stack, part, error in zip(stacks, parts, errors, strict=True):
                 self._keep(stack, level[: len(part)], error)
