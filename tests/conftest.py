@@ -1,6 +1,9 @@
+import json
 import os
 import subprocess
+import threading
 from dataclasses import dataclass
+from subprocess import PIPE
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -59,14 +62,32 @@ def node_modules():
 
 @pytest.fixture(scope="session")
 def splat_transform(node_modules):
-    """Runs splat-transform with the given arguments, and fails the test if it fails."""
+    """Runs splat-transform with the given arguments and absolute paths, and fails if it fails."""
+    command, hosts = ["node", node_modules.with_name("splat-transform-host.mjs")], []
+
+    def stop():
+        with hosts.pop() as host:
+            host.kill()
 
     def run(*arguments):
-        command = [*outside.splat_transform_command(), *map(str, arguments)]
-        result = subprocess.run(command, capture_output=True, text=True, timeout=300)
-        assert result.returncode == 0, result.stdout + result.stderr
+        if not hosts:
+            hosts.append(subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True))
+        flags = outside.splat_transform_command()[1:]
+        print(json.dumps([*flags, *map(str, arguments)]), file=hosts[0].stdin, flush=True)
+        watchdog = threading.Timer(300, hosts[0].kill)
+        watchdog.start()
+        try:
+            answer = hosts[0].stdout.readline()
+        finally:
+            watchdog.cancel()
+        status, printed = json.loads(answer) if answer else (1, "it crashed or hung")
+        if status:
+            stop()  # What a failure left behind must not reach the next test.
+        assert status == 0, printed
 
-    return run
+    yield run
+    if hosts:
+        stop()
 
 
 @dataclass

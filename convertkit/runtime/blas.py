@@ -3,6 +3,8 @@
 import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
+from typing import Any
 
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OPENBLAS", "MKL", "BLIS", "OMP")}
 """The environment in which a BLAS starts no threads."""
@@ -19,7 +21,13 @@ def hold_for_good() -> None:
 def held() -> AbstractContextManager[object]:
     if _is_held:
         return nullcontext()
-    from threadpoolctl import threadpool_limits
-
-    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    limit: AbstractContextManager[object] = _libraries(len(sys.modules)).limit(limits=1)
     return limit
+
+
+@lru_cache(maxsize=1)
+def _libraries(_modules: int) -> Any:
+    """The search takes longer than a small job, so it is repeated only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

@@ -65,6 +65,15 @@ def test_we_read_its_sog_3(splat_transform, decoded, tmp_path):
     assert_read_alike(tmp_path / "theirs.sog", decoded)
 
 
+@pytest.fixture(scope="module")
+def picture_error(judge, shared_data):
+    """How far a PLY's pictures are from those of the Leica."""
+    source = judge.load(shared_data / LEICA)
+    views = list(judge.views(source))
+    truth = judge.pictures(source, views, 192)
+    return lambda path: np.mean((judge.pictures(judge.load(path), views, 192) - truth) ** 2)
+
+
 @pytest.mark.parametrize(
     ("name", "flags"),
     [
@@ -76,13 +85,10 @@ def test_we_read_its_sog_3(splat_transform, decoded, tmp_path):
     ],
 )
 def test_our_picture_is_no_worse_than_its_own(
-    name, flags, shared_data, splat_transform, decoded, judge, tmp_path
+    name, flags, shared_data, splat_transform, decoded, picture_error, tmp_path
 ):
     source, form = shared_data / LEICA, FORMS[name]
     ours, _ = form.write(convertkit.read(source), tmp_path)
     splat_transform(*flags, source, theirs := tmp_path / f"their-{form.filename}")
-    clouds = [judge.load(path) for path in (source, decoded(ours), decoded(theirs))]
-    views = list(judge.views(clouds[0]))
-    truth, *pictures = (judge.pictures(cloud, views, 192) for cloud in clouds)
-    our_error, their_error = (np.mean((each - truth) ** 2) for each in pictures)
+    our_error, their_error = (picture_error(decoded(path)) for path in (ours, theirs))
     assert our_error <= 1.003 * max(their_error, 1e-10)

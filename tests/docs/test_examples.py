@@ -3,9 +3,9 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
-import sys
 import sysconfig
 
 import numpy as np
@@ -32,8 +32,17 @@ def name_of(page):
     return str(page.relative_to(ROOT))
 
 
-def furnish(folder):
-    """The files that the examples speak of."""
+def is_plain_command(line):
+    """Whether a shell would do no more than split it into words, and run convertkit."""
+    return re.fullmatch(r"convertkit( +([-\w.,:/%=+]|'[^']*')+)+", line)
+
+
+@pytest.fixture(scope="module")
+def furnished(tmp_path_factory):
+    """A folder of the files that the examples speak of."""
+    for extra in ("pycolmap", "cv2", "av", "pyproj"):
+        pytest.importorskip(extra)
+    folder = tmp_path_factory.mktemp("examples")
     convertkit.write(scene := sample_scene(4000), folder / "scene.ply")
     convertkit.write(scene[::20], folder / "scans/room/a.ply")
     for start, name in enumerate(("hall.ply", "statue.spz", "plant.splat")):
@@ -46,25 +55,31 @@ def furnish(folder):
     metashape()[0].save(folder)
     motion = {"transform": np.eye(4)[:3].tolist(), "scale": 0.5}
     (folder / "dataparser_transforms.json").write_text(json.dumps(motion))
+    return folder
 
 
 # The README's commands install the project, so .ci/run is what runs them.
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if examples(p) and p.parent != ROOT], ids=name_of
 )
-def test_the_examples_run(page, tmp_path):
-    for extra in ("pycolmap", "cv2", "av", "pyproj"):
-        pytest.importorskip(extra)
+def test_the_examples_run(page, furnished, tmp_path, cli, monkeypatch):
     if not shutil.which("bash"):
         pytest.skip("needs bash")
-    furnish(tmp_path)
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    shutil.copytree(furnished, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     for language, code in examples(page):
-        command = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
-        result = subprocess.run(
-            command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
-        )
-        assert result.returncode == 0, code + result.stderr
+        if language == "python":
+            exec(compile(code, name_of(page), "exec"), {"__name__": "__main__"})
+            continue
+        for line in code.replace("\\\n", "").splitlines():
+            if is_plain_command(line):  # Starting a process would take longer than most of these.
+                outcome = cli(*shlex.split(line)[1:])
+                assert outcome.status == 0, f"{line}\n{outcome.err}"
+            else:
+                command = ["bash", "-eo", "pipefail", "-c", line]
+                result = subprocess.run(command, capture_output=True, text=True)
+                assert result.returncode == 0, f"{line}\n{result.stderr}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

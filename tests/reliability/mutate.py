@@ -13,7 +13,6 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -24,7 +23,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its buffers would count ag
 
 import convertkit
 from convertkit.plugin.registry import installed
-from convertkit.runtime import parallel
 from tests.reliability.memory_folder import InMemory
 from tests.reliability.mutations import mutate_files
 from tests.reliability.specimens import SPECIMENS
@@ -146,8 +144,6 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder for a file of each kind of failure")
     parser.add_argument("--full-one-in", type=int, default=1, metavar="N")
     arguments = parser.parse_args()
-    # The BLAS has one thread already, and looking for it takes longer than most trials.
-    parallel.threadpool_limits = lambda *_: nullcontext()
     verdicts, warm = Counter(), set()
     with tempfile.TemporaryDirectory() as folder:
         for format in arguments.formats or SPECIMENS:

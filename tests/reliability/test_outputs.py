@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import time
+import traceback
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -79,6 +80,9 @@ def in_a_child(work):
             status = 0
         except OutputError:
             status = 1
+        except Exception:
+            traceback.print_exc()
+            sys.stderr.flush()
         finally:
             os._exit(status)
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -86,16 +90,21 @@ def in_a_child(work):
 
 def failing_at(step, failure, folder, work):
     """Do `work`, and call `failure` in place of that one of the calls that change the disk."""
-    steps = itertools.count()
+    steps, is_working = itertools.count(), True
 
     def hook(event, arguments):
+        if not is_working:  # A hook cannot be removed, which is why only a child may add one.
+            return
         changes = event in ("os.rename", "os.remove", "os.link", "os.mkdir", "os.rmdir")
         changes |= event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
         if changes and str(folder) in str(arguments[0]) and next(steps) == step:
             failure()
 
     sys.addaudithook(hook)
-    work()
+    try:
+        work()
+    finally:
+        is_working = False
 
 
 def kill():
@@ -178,24 +187,29 @@ def test_of_two_racing_writers_one_wins_whole(name, force, tmp_path):
 @pytest.mark.parametrize("replacing", SWAPS, indirect=True)
 def test_a_full_disk_at_any_step_leaves_the_old_output(replacing):
     name, folder, old, new = replacing
-
-    replace = partial(write, name, folder, 1)
+    failures = []
 
     def full():
-        (folder.parent / f"failed-{step}").touch()
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        failures.append(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
+        raise failures[-1]
 
-    statuses = []
-    for step in itertools.count():
-        statuses.append(in_a_child(lambda: failing_at(step, full, folder, replace)))  # noqa: B023
-        assert visible(folder) == {0: new, 1: old}[statuses[-1]]
-        if not (folder.parent / f"failed-{step}").exists():
-            break  # The write has fewer steps than this.
-        if statuses[-1] == 0:
-            shutil.rmtree(folder)
-            write(name, folder, 0)
-    assert 1 in statuses
-    assert statuses[-1] == 0
+    def check_every_step():
+        written = []
+        for step in itertools.count():
+            try:
+                failing_at(step, full, folder, partial(write, name, folder, 1))
+                written.append(True)
+            except OutputError:
+                written.append(False)
+            assert visible(folder) == (new if written[-1] else old), step
+            if len(failures) == step:
+                break  # The write has fewer steps than this.
+            if written[-1]:
+                shutil.rmtree(folder)
+                write(name, folder, 0)
+        assert written[-1] and not all(written)
+
+    assert in_a_child(check_every_step) == 0
 
 
 @pytest.mark.parametrize("share", [0, 0.5, 0.99])

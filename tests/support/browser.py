@@ -27,6 +27,8 @@ FLAGS = (
     "--use-webgpu-adapter=swiftshader",
     "--enable-features=Vulkan",
     "--use-vulkan=swiftshader",
+    # Debian's launcher would have text and controls drawn on that emulated GPU too.
+    "--disable-gpu-rasterization",
     # Each new window would load the address bar's own pages, which costs more than a test. This
     # flag replaces Playwright's, so it repeats those of its entries that matter here.
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
@@ -38,6 +40,11 @@ WITHOUT_WEBGPU = "delete Navigator.prototype.gpu;"
 """A script to run `before` a page, so that it takes WebGL2."""
 
 
+def chromium_program():
+    """The headless shell has the same engine as the browser, and no windows of its own to run."""
+    return shutil.which("chromium-headless-shell") or shutil.which("chromium")
+
+
 @contextmanager
 def chromium():
     """A running browser; the test is skipped if there is none.
@@ -46,8 +53,8 @@ def chromium():
     running, which other tests would meet.
     """
     playwright = pytest.importorskip("playwright.sync_api")
-    if not (program := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
+    if not (program := chromium_program()):
+        pytest.skip("needs chromium-headless-shell or chromium on PATH")
     with (
         playwright.sync_playwright() as driver,
         driver.chromium.launch(executable_path=program, args=FLAGS) as browser,

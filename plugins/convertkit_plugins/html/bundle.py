@@ -7,6 +7,7 @@ This understands only what the viewer uses: named imports, exported declarations
 import json
 import posixpath
 import re
+from functools import cache
 from importlib.resources import files
 
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+)";$', re.MULTILINE)
@@ -24,6 +25,7 @@ def source(path: str) -> str:
     return (files(__package__) / "viewer" / path).read_text("utf-8")
 
 
+@cache
 def script(*entries: str) -> str:
     """One script that runs these modules in turn, each after the modules that it imports."""
     modules: dict[str, str] = {}

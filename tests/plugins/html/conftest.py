@@ -1,4 +1,3 @@
-import shutil
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 
@@ -7,7 +6,7 @@ import pytest
 import convertkit
 from tests.plugins.html.browser import DEVICES, SIDE, ViewerTab
 from tests.plugins.html.scenes import SMALL, site
-from tests.support.browser import FLAGS, WITHOUT_WEBGPU, chromium
+from tests.support.browser import FLAGS, WITHOUT_WEBGPU, chromium, chromium_program
 
 
 @pytest.fixture(scope="package")
@@ -28,7 +27,7 @@ def lend_tab():
     # Only WebGPU needs the window to be composed on the emulated GPU, which is slow.
     flags = (*FLAGS, "--disable-gpu-compositing")
     with chromium() as browser:
-        program = shutil.which("chromium")
+        program = chromium_program()
         with browser.browser_type.launch(executable_path=program, args=flags) as lighter:
             browsers = {"webgpu": browser, "webgl2": lighter}
             yield lend

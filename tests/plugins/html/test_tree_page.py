@@ -62,18 +62,13 @@ def test_within_a_budget_the_detail_goes_where_the_camera_is(
     finest, even = (convertkit.read(tree, level=level) for level in (0, 1))
     with serving(tmp_path) as server:
         tab = browse(server.url("a.html") + NEAR_A_CORNER, backend, device=device)
-        for _corner in range(2):
+        for has_moved in (False, True):
+            if has_moved:
+                tab.go_to("target=57,0,57&distance=8&azimuth=135&elevation=50")
             assert 1500 < drawn(tab) <= 2000 < len(even)
             picture, view = tab.picture(), tab.linked_view()
             assert (score := psnr(picture, finest, view)) > 35
             assert psnr(picture, even, view) < score - 7
-            tab.page.evaluate(
-                """new Promise((done) => {
-                    addEventListener("hashchange", () => done());
-                    setTimeout(done, 500);
-                    location.hash = "target=57,0,57&distance=8&azimuth=135&elevation=50";
-                })"""
-            )
 
 
 def test_a_cloud_becomes_a_tree_with_its_harmonics_far_from_the_origin(browse, tmp_path):
