@@ -17,7 +17,7 @@ CENTER = 0
 COVARIANCE = 3
 """xx, xy, xz, yy, yz and zz, with `BLUR` added to the diagonal."""
 COLOR = 9
-"""Red, green and blue, then the main principal components of the higher harmonics."""
+"""Red, green and blue, then the rest of `tints`."""
 WEIGHT = 20
 """The sum of optical depth × area × visibility."""
 VISIBILITY = 21
@@ -33,6 +33,7 @@ DROPPED = -1
 # A cluster takes in several lighter ones in one round only while that hardly changes it.
 _MOST_GAIN = np.float32(0.25)
 _TAKEN = np.float32(3e38)
+"""As a gain, it marks a cluster that has gone into another."""
 
 
 @subroutine

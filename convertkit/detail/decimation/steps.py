@@ -76,8 +76,7 @@ def decimate_with_error(
     """As `decimate`, for a cloud of valid splats, with the geometric error of the result."""
     if count < 1:
         raise UsageError(f"cannot decimate to {count} splats; the count must be at least 1")
-    if effort not in get_args(Effort):
-        raise UsageError(f"the effort is one of {', '.join(get_args(Effort))}, not {effort!r}")
+    check_effort(effort)
     if len(cloud) <= count:
         return Decimated(cloud, 0.0)
     if len(cloud) <= _LARGEST_PIECE or count == 1:
@@ -89,6 +88,11 @@ def decimate_with_error(
     pieces = _pieces(cloud, np.arange(len(cloud)), count)
     clouds, errors = zip(*thread_map(work, pieces, "decimating"), strict=True)
     return Decimated(merge_clouds(clouds, Report()), max(errors))
+
+
+def check_effort(effort: Effort) -> None:
+    if effort not in get_args(Effort):
+        raise UsageError(f"the effort is one of {', '.join(get_args(Effort))}, not {effort!r}")
 
 
 def decimation_seconds(splats: int, count: int, effort: Effort) -> float:

@@ -47,9 +47,10 @@ def survey(
     pixel: float,
     renderer: Renderer,
 ) -> Seen:
-    """Remote splats lie outside most of the pictures, and so count as at least typical.
+    """From so many views, whose pixels are `pixel` spacings wide.
 
-    A sky would hide the subject from outside, so without cameras they are not drawn at all.
+    Remote splats lie outside most of the pictures, and so count as at least typical. A sky would
+    hide the subject from outside, so without cameras they are not drawn at all.
     """
     remote, seen = remoteness(bodies), guess(bodies)
     rows = slice(None) if shots.from_cameras or remote.max() == 1 else np.flatnonzero(remote == 1)

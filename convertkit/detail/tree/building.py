@@ -12,6 +12,7 @@ import numpy as np
 
 from convertkit.detail.decimation import Effort
 from convertkit.detail.decimation.shots import Outlook
+from convertkit.detail.decimation.steps import check_effort
 from convertkit.detail.tree.gathering import gathered
 from convertkit.detail.tree.levels import Plan, Workshop
 from convertkit.detail.tree.partition import Cell, Rows, split_background, split_into_cells
@@ -51,14 +52,12 @@ def build_tree(
     `Context.renderer`.
     """
     report = report or Report()
+    check_effort(effort or "weigh")
     if not len(cloud):
         raise UnsupportedError("there are no splats to make tiles of")
     refuse_if_none_valid(valid := cloud.valid())
     report.add("dropped", "invalid_splats", INVALID, len(cloud) - int(np.count_nonzero(valid)))
-
-    is_small = (
-        len(cloud) * sum(getattr(cloud, name)[0].nbytes for name in FIELDS) <= _MOST_KEPT_BYTES
-    )
+    is_small = sum(getattr(cloud, name).nbytes for name in FIELDS) <= _MOST_KEPT_BYTES
 
     def cut() -> tuple[Cell, list[Content], Rows]:
         rows, background = split_background(cloud, np.arange(len(cloud), dtype=np.uint32)[valid])

@@ -12,7 +12,7 @@ from convertkit.runtime.lanes import WIDTH, load, prefetch, store
 Floats = NDArray[np.float32]
 
 _AHEAD = 24
-_ROWS_IN_CACHE = 4096
+_ROWS_IN_CACHE = 16_384
 
 
 @kernel(reads("f4", 2, strided=True), reads("u4", 1), writes("f4", 2))

@@ -7,7 +7,7 @@ into the faces where they were cut apart.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Self
 
@@ -37,6 +37,7 @@ _FINER = 3
 _LARGE_SCENE, _MOST_CARE = 1_000_000, 3
 """A smaller scene is given up to this many times the views and steps, since they cost it little."""
 _VIEWS, _PICTURES, _STEPS = 4, 8, 8
+"""Of each tile's survey; of the model that a group is refitted to; and of each refit."""
 _FEWEST_STEPS = 12
 _FROM_CAMERAS = 1.5
 """A camera shows only a part of the splats, so a refit needs this many times the steps."""
@@ -96,11 +97,13 @@ class Stack:
     """The levels of one tile so far, and what is needed to make the next."""
 
     number: int
+    """The tile's place among all tiles."""
     levels: list[Content]
     boxes: list[Box]
     stage: Stage
     basis: Floats
-    seen: Seen = field(repr=False)
+    """That of `tints`."""
+    seen: Seen
     """Of the last level."""
 
     def tile(self) -> Tile:
@@ -157,11 +160,12 @@ class Workshop:
         model = merge_clouds([stack.levels[plan.model].load() for stack in stacks], Report())
         stage = Stage.of(model, self._above_one)
         bodies = stage.bodies(model)
-        pixel = _REFIT_PIXEL * plan.spacing(len(model) >> plan.first_refit - plan.model)
+        pixel = _REFIT_PIXEL * plan.spacing(len(model) >> (plan.first_refit - plan.model))
         shots = Shots(self._outlook, stage, bodies, seed=stacks[0].number)
         truth = self._renderer.load(stage.staged(model, bodies))
         views = shots.views(round(_PICTURES * care), pixel, BLUR)
         targets = cycle([Target(view, truth, keep=True) for view in views])
+        steps = max(round(_STEPS * care), _FEWEST_STEPS)
 
         def halved(stack: Stack) -> tuple[GaussianCloud, float]:
             above, own = stack.levels[-1].load(), stack.stage
@@ -171,12 +175,9 @@ class Workshop:
 
         for depth in range(len(plan.refitted)):
             parts, errors = zip(*thread_map(halved, stacks), strict=True)
-            level, steps = (
-                merge_clouds(parts, Report()),
-                list(islice(targets, max(round(_STEPS * care), _FEWEST_STEPS))),
-            )
-            boost = _BOOST * _STEPS / len(steps) * (1 + _BOLDER * min(depth, 3))
-            level = refit(level, np.arange(len(level)), stage, steps, pixel, boost, self._renderer)
+            level, aims = merge_clouds(parts, Report()), list(islice(targets, steps))
+            boost = _BOOST * _STEPS / steps * (1 + _BOLDER * min(depth, 3))
+            level = refit(level, np.arange(len(level)), stage, aims, pixel, boost, self._renderer)
             for stack, part, error in zip(stacks, parts, errors, strict=True):
                 self._keep(stack, level[: len(part)], error)
                 level = level[len(part) :]

@@ -9,7 +9,7 @@ from convertkit.rendering.cpu.lenses import camera_of
 from convertkit.rendering.cpu.table import Floats, block_count, fill_table, lanes, new_table
 from convertkit.rendering.cpu.tiles import Projected
 from convertkit.rendering.view import View
-from convertkit.runtime import map_blocks
+from convertkit.runtime import map_blocks, thread_count
 
 _BLOCKS_AT_ONCE = 1024
 _MOST_VIEWS_AT_ONCE = 3
@@ -65,7 +65,9 @@ class Projector:
                 for start in range(0, len(projected.memory), self.blocks):
                     projected.take_in(part, start + some.start, wrapped=start > 0)
 
-        map_blocks(work, self.blocks, size=_BLOCKS_AT_ONCE)
+        # A worker seldom finds a free core, so it saves calls, which hold the GIL.
+        is_alone = table is not None and thread_count() == 1
+        map_blocks(work, self.blocks, size=_BLOCKS_AT_ONCE * (4 if is_alone else 1))
         try:
             yield each
         finally:

@@ -29,7 +29,7 @@ BLOCKS_IN_WORD = 4
 # `allocate` soon turns to temporary files, whose pages are slow to write again and again. So the
 # renderer keeps this much in private memory first.
 _MOST_PRIVATE_BYTES, _SMALL_BYTES = 640 << 20, 4 << 20
-_SPLATS_IN_CACHE = 8192
+_SPLATS_IN_CACHE = 16_384
 
 _private: dict[int, int] = {}
 

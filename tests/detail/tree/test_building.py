@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from convertkit import GaussianCloud, Report, UnsupportedError
+from convertkit import GaussianCloud, Report, UnsupportedError, UsageError
 from convertkit.detail.tree import build_tree, building
 from convertkit.detail.tree.building import default_levels
 from convertkit.model.cloud import merge_clouds
@@ -94,6 +94,11 @@ def test_levels_are_made_for_where_the_scene_is_seen_from():
         error = np.mean((render(coarse, view) - render(plain, view)) ** 2)
         errors[report.details["seen_from"]["basis"]] = error
     assert errors["given"] < 0.8 * errors["all-round"]
+
+
+def test_an_unknown_effort_is_refused():
+    with pytest.raises(UsageError, match="merge, weigh, refit"):
+        build_tree(numbered_cloud(), effort="high")
 
 
 def test_merging_alone_asks_for_no_viewpoints_and_no_renderer():
