@@ -28,6 +28,12 @@ class Merged(NamedTuple):
     labels: NDArray[np.int32]
     """For each original splat, the row of `cloud` that stands for it, or `DROPPED`."""
     error: float
+    """The size of the detail that was lost, in the scene's units.
+
+    Of the original splats, counted by how much they show, 95% differ by no more than this, in
+    place and size together, from the splat that now stands for them. A dropped splat differs by
+    its own diameter.
+    """
 
 
 class Showing(NamedTuple):

@@ -133,7 +133,7 @@ def merge_singles(
     shares: Floats,
     fewer: Floats,
 ) -> float:
-    """Merge `singles`, which are used up, into `fewer`, and give the error of `Decimated`.
+    """Merge `singles`, which are used up, into `fewer`, and give the error of `Merged`.
 
     `survivors` get the row of each one's largest part. `starts`, `rows` and `shares` are those of
     `list_parts`.

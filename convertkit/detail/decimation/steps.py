@@ -1,6 +1,6 @@
 """The steps of a decimation, and the cutting of a large scene into pieces that bound its memory."""
 
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,17 +27,6 @@ _VIEWS, _PIXEL = 12, 2.5
 _DEEPEST_CUT, _LAST_CUT = 32, 12
 
 
-class Decimated(NamedTuple):
-    cloud: GaussianCloud
-    error: float
-    """The size of the detail that was lost, in the scene's units.
-
-    Of the original splats, counted by how much they show, 95% differ by no more than this, in
-    place and size together, from the splat that now stands for them. A dropped splat differs by
-    its own diameter.
-    """
-
-
 def decimate(
     cloud: GaussianCloud,
     count: int,
@@ -60,34 +49,19 @@ def decimate(
         )
     if len(cloud) > count and not (valid := cloud.valid()).all():
         cloud = cloud[valid]
-    return decimate_with_error(
-        cloud, count, opacity_above_one=opacity_above_one, effort=effort, renderer=renderer
-    ).cloud
-
-
-def decimate_with_error(
-    cloud: GaussianCloud,
-    count: int,
-    *,
-    opacity_above_one: bool = False,
-    effort: Effort = "refit",
-    renderer: Renderer = CPU,
-) -> Decimated:
-    """As `decimate`, for a cloud of valid splats, with the geometric error of the result."""
     if count < 1:
         raise UsageError(f"cannot decimate to {count} splats; the count must be at least 1")
     check_effort(effort)
     if len(cloud) <= count:
-        return Decimated(cloud, 0.0)
+        return cloud
     if len(cloud) <= _LARGEST_PIECE or count == 1:
         return _decimate_piece(cloud, count, opacity_above_one, effort, renderer)
 
-    def work(piece: tuple[NDArray[np.intp], int]) -> Decimated:
+    def work(piece: tuple[NDArray[np.intp], int]) -> GaussianCloud:
         return _decimate_piece(cloud[piece[0]], piece[1], opacity_above_one, effort, renderer)
 
     pieces = _pieces(cloud, np.arange(len(cloud)), count)
-    clouds, errors = zip(*thread_map(work, pieces, "decimating"), strict=True)
-    return Decimated(merge_clouds(clouds, Report()), max(errors))
+    return merge_clouds(list(thread_map(work, pieces, "decimating")), Report())
 
 
 def check_effort(effort: Effort) -> None:
@@ -121,14 +95,11 @@ def _pieces(
 @np.errstate(all="ignore")
 def _decimate_piece(
     cloud: GaussianCloud, count: int, opacity_above_one: bool, effort: Effort, renderer: Renderer
-) -> Decimated:
+) -> GaussianCloud:
     if len(cloud) <= count:
-        return Decimated(cloud, 0.0)
-    earlier_error = 0.0
+        return cloud
     if effort == "refit" and len(cloud) > _DEEPEST_CUT * count:
-        cloud, earlier_error = _decimate_piece(
-            cloud, _LAST_CUT * count, opacity_above_one, effort, renderer
-        )
+        cloud = _decimate_piece(cloud, _LAST_CUT * count, opacity_above_one, effort, renderer)
     stage = Stage.of(cloud, opacity_above_one)
     bodies = stage.bodies(cloud)
     if effort == "merge":
@@ -144,7 +115,7 @@ def _decimate_piece(
             renderer,
         )
     merger = Merger.on_stage(cloud, bodies, stage, seen, tint_basis(cloud))
-    merged, labels, error = merger.to_detail(count, spacing(count))
+    merged, labels, _ = merger.to_detail(count, spacing(count))
     if effort == "refit":
         merged = mend(merged, labels, cloud, bodies, stage, renderer)
-    return Decimated(merged, earlier_error + error)
+    return merged

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from convertkit.detail.decimation import Effort
+from convertkit.detail.decimation import Effort, check_effort
 from convertkit.detail.decimation.shots import Outlook
-from convertkit.detail.decimation.steps import check_effort
 from convertkit.detail.tree.gathering import gathered
 from convertkit.detail.tree.levels import Plan, Workshop
 from convertkit.detail.tree.partition import Cell, Rows, split_background, split_into_cells

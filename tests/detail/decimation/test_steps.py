@@ -4,7 +4,7 @@ import pytest
 import convertkit
 from convertkit import UsageError
 from convertkit.detail import decimate
-from convertkit.detail.decimation import decimate_with_error, steps
+from convertkit.detail.decimation import steps
 from convertkit.rendering import View, render
 from convertkit.runtime.parallel import using_threads
 from tests.support.clouds import assert_identical, random_cloud, with_value
@@ -50,11 +50,7 @@ def test_odd_clouds_give_valid_splats(cloud, count):
 
 
 def test_a_deep_cut_is_made_in_stages():
-    result, error = decimate_with_error(CLOUD, 5)
-    first = decimate_with_error(CLOUD, 60)
-    second = decimate_with_error(first.cloud, 5)
-    assert_identical(result, second.cloud)
-    assert error == first.error + second.error
+    assert_identical(decimate(CLOUD, 5), decimate(decimate(CLOUD, 60), 5))
 
 
 def test_bad_arguments_are_refused():
@@ -119,14 +115,3 @@ def test_what_is_inside_a_room_is_not_taken_for_hidden():
         for each in ("merge", "weigh")
     )
     assert sighted < blind < truth.var() / 4
-
-
-def test_the_error_grows_with_the_cut_and_is_in_scene_units():
-    sheet = wall(2, 0)
-    errors = [decimate_with_error(sheet, n, effort="merge").error for n in (3200, 800, 200, 50)]
-    # 50 splats share an area of 8, so each stands for a square 0.4 wide.
-    assert errors[0] == 0 < errors[1] < errors[2] < 0.2 < errors[3] < 0.5
-    larger = convertkit.edit(sheet, ("scale", 1024))
-    assert decimate_with_error(larger, 50, effort="merge").error == pytest.approx(
-        1024 * errors[3], rel=0.2
-    )
