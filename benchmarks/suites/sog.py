@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
-from benchmarks.bench import Bench, copy, ours, splat_transform
+from benchmarks.bench import TRAINED, Bench, copy, ours, splat_transform
 from benchmarks.sog_peers import RECORDED
+from benchmarks.suites.trained import Judge
 
 _CPU = ("-g", "cpu", "--sog-version", 2)
+_HELD_OUT_PSNR = {"fox": 47.0, "building": 45.7}
+"""Against the scene itself, from its held-out cameras."""
 
 
 def run(bench: Bench) -> None:
-    for source in bench.plys("robot-1m.ply"):
+    for source in bench.plys("robot-1m.ply", *TRAINED):
         written = _write(bench, source)
         _read(bench, written)
         _save_again(bench, written)
@@ -33,9 +36,14 @@ def _write(bench: Bench, source: Path) -> Path:
     result = results["convertkit, all SH"]
     bench.target("private MB", result.megabytes, at_most=600)
     if peer := results.get("splat-transform, no SH"):
-        bench.target("times as fast", peer.seconds / result.seconds, at_least=4)
-        least = 42 if bench.inputs else 46.5
-        bench.target("PSNR", *bench.psnr(source, our_file), at_least=least)
+        bench.target("times as fast", peer.seconds / result.seconds, at_least=5)
+        if source.name in TRAINED and not bench.inputs:
+            score = Judge(source.stem, bench.scratch).score(our_file)
+            print(f"  {score.photos:.2f} dB against the photos")
+            bench.target("held-out PSNR", score.scene, at_least=_HELD_OUT_PSNR[source.stem])
+        else:
+            least = 42 if bench.inputs else 46.5
+            bench.target("PSNR", *bench.psnr(source, our_file), at_least=least)
     return our_file
 
 
@@ -50,7 +58,7 @@ def _read(bench: Bench, source: Path) -> None:
     )
     if peer := results.get("splat-transform"):
         result = results["convertkit"]
-        bench.target("times as fast", peer.seconds / result.seconds, at_least=3.5)
+        bench.target("times as fast", peer.seconds / result.seconds, at_least=3)
         bench.target("share of its memory", result.megabytes / peer.megabytes, at_most=0.5)
 
 

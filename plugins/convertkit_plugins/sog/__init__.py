@@ -91,7 +91,7 @@ SOG = Format(
         ),
         Option(
             "effort",
-            "fast makes the SH palette sooner but a little less true; small scenes gain most",
+            "fast searches less for the SH palette and the smallest images; small scenes gain most",
             default="normal",
             choices=("normal", "fast"),
         ),
