@@ -24,6 +24,7 @@ _BASIS_SAMPLE = 4096
 _RANKED = 4096
 """About how many entries are ranked to find how far a cell's surroundings reach."""
 _WIDEST = 4096
+"""About the most entries that surround a cell."""
 
 
 class Search(Protocol):

@@ -21,10 +21,13 @@ __all__ = ["Palette", "Search", "fit_palette", "palette_seconds"]
 
 _SEEDS_PER_ENTRY, _SEEDS_PER_ENTRY_WHEN_FAST = 3.4, 2.5
 _LEAST_SEEDS = 1 << 17
-_FEWEST_SEEDS = 1024
+"""However few the entries, a sample may have this many seeds."""
+_SURE_SEEDS = 1024
+"""However high the price, a sample has about this many, so that it is never empty."""
 _NEGLIGIBLE = 0.5
 """A point whose error is below this share of an entry's price need not be a seed."""
 _WORTH_SAMPLING = 0.8
+"""Taking a sample pays only if it has less than this share of the points."""
 _SETTLED = 4
 """With no more seeds than this to an entry, Lloyd's iterations would move hardly any of them."""
 _MOST_CELLS = 512
@@ -101,9 +104,7 @@ def fit_palette(
             sums = _label(values, weights, entries, runs, space, search, labels)
             if settled:
                 labels[rows] = homes
-                for part in blocks(len(rows)):
-                    some = rows[part]
-                    accumulate(neighbors.table_of(values, some), weights[some], homes[part], sums)
+                _add_seeds(values, weights, rows, homes, sums)
             table, totals = neighbors.means(_without_unused(sums, labels))
     return Palette(table[:, : space.size].copy(), totals, labels)
 
@@ -133,7 +134,7 @@ class _Cells(NamedTuple):
         return cls(pivots, *neighbors.locate(values, pivots, space))
 
     def members(self, without: Indices) -> list[tuple[int, Indices]]:
-        """Each is a cell, and some of its points."""
+        """Each is a cell, and some of its points. The rows `without` leave their cells."""
         self.homes[without] = count = len(self.pivots.table)
         order, bounds = neighbors.members(self.homes, count + 1, _RUN)
         cells = self.homes[order[bounds[:-1]]].tolist()
@@ -146,7 +147,7 @@ def _share_above(values: Floats, weights: Floats, least: float) -> float:
     step = len(values) // 1024 + 1
     importance = weights[::step] * np.square(values[::step], dtype=np.float64).sum((1, 2))
     share = float(np.minimum(importance / least, 1).mean()) if least else 1
-    return max(share, 8 * _FEWEST_SEEDS / len(values))
+    return max(share, 8 * _SURE_SEEDS / len(values))
 
 
 def _seeds(weights: Floats, distances: Floats, size: int, least: float) -> tuple[Indices, Floats]:
@@ -168,8 +169,7 @@ def _seeds(weights: Floats, distances: Floats, size: int, least: float) -> tuple
         return found + rows.start, weights[rows][found] * np.fmax(1, threshold / importance[found])
 
     ranked = np.sort(rated(slice(0, None, step))[1])
-    # The first few are kept in any case, so that the sample is never empty.
-    threshold = max(ranked[-size // step :][0], min(least, ranked[-_FEWEST_SEEDS:][0]))
+    threshold = max(ranked[-size // step :][0], min(least, ranked[-_SURE_SEEDS:][0]))
     rows, row_weights = zip(*map_blocks(chosen, len(weights), size=NARROW_ROWS), strict=True)
     return np.concatenate(rows), np.concatenate(row_weights)
 
@@ -203,6 +203,14 @@ def _label(
         for offered, own in thread_map(label, runs):
             accumulate(own, np.ones(len(offered), np.float32), offered, sums)
     return sums
+
+
+def _add_seeds(
+    values: Floats, weights: Floats, rows: Indices, homes: Indices, sums: Floats
+) -> None:
+    """With their own weights, not those for which they stood in the sample."""
+    for part in blocks(len(rows)):
+        accumulate(neighbors.table_of(values, rows[part]), weights[rows[part]], homes[part], sums)
 
 
 def _batches(runs: list[_Run]) -> Iterator[list[_Run]]:
