@@ -1,5 +1,6 @@
 import pickle
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -10,12 +11,19 @@ from convertkit.comparison.metrics import decibels, squared_error
 from convertkit.rendering import CPU, Viewpoints
 from convertkit.rendering.inference.search import likely_views
 from convertkit.rendering.inference.sketch import Sketch
+from convertkit.rendering.survey import Survey
+from convertkit.rendering.viewpoints import viewpoints_of
 from convertkit.runtime.parallel import using_threads
-from tests.support.captured import captured
+from tests.support.captured import captured, psnr
 from tests.support.clouds import random_cloud, with_value
 from tests.support.surfaces import dots, joined, on_sphere, wall
 
 GARDEN = captured("garden")
+
+
+@cache
+def inferred(layout, degree=2):
+    return Viewpoints.of(captured(layout).scene.limited_to_sh_degree(degree))
 
 
 def eyes(views):
@@ -25,11 +33,6 @@ def eyes(views):
 def same_places(views, others):
     gaps = np.linalg.norm(eyes(views)[:, None] - eyes(others), axis=2)
     return len(views) == len(others) and max(gaps.min(0).max(), gaps.min(1).max()) < 1e-5
-
-
-def psnr(a, b, views):
-    a, b = CPU.load(a), CPU.load(b)
-    return decibels(np.mean([squared_error(a.draw(v).over(), b.draw(v).over()) for v in views]))
 
 
 @pytest.fixture
@@ -46,7 +49,7 @@ def run(tmp_path):
 )
 def test_inferred_cameras_stand_near_the_real_ones_and_show_what_they_show(layout, degree):
     scene, _, real = captured(layout)
-    seen = Viewpoints.of(scene.limited_to_sh_degree(degree))
+    seen = inferred(layout, degree)
     assert seen.basis == "inferred"
     gaps = np.linalg.norm(eyes(seen.judges)[:, None] - eyes(real), axis=2).min(1)
     assert np.median(gaps) < 1.6  # The cameras are 3 from their subject; old views were 15 away.
@@ -58,15 +61,15 @@ def test_inferred_cameras_stand_near_the_real_ones_and_show_what_they_show(layou
 
 def test_inferred_cameras_find_both_sides_from_which_a_wall_was_photographed():
     # The mean of the two directions is straight on, where no camera stood.
-    x, _, z = eyes(Viewpoints.of(captured("two sides").scene).cameras).T
+    x, _, z = eyes(inferred("two sides").cameras).T
     turns = np.degrees(np.arctan2(x, -z))
     assert min((turns < -25).mean(), (turns > 25).mean()) > 0.3
 
 
 def test_the_answer_is_the_same_on_any_threads_and_follows_the_scene():
     with using_threads(1):
-        first = Viewpoints.of(GARDEN.scene)
-    moved = Viewpoints.of(GARDEN.scene.replace(origin=(5e6, 0, 0)))
+        moved = Viewpoints.of(GARDEN.scene.replace(origin=(5e6, 0, 0)))
+    first = inferred("garden", 2)
     np.testing.assert_allclose(eyes(moved.cameras) - (5e6, 0, 0), eyes(first.cameras), atol=1e-6)
 
 
@@ -114,7 +117,8 @@ def test_cameras_are_found_beside_a_ply_and_a_damaged_file_is_passed_over(name, 
 @pytest.mark.parametrize("change", [("rotate", "90,0,0"), ("scale", 5)])
 def test_found_cameras_in_other_coordinates_are_not_used(run, change):
     convertkit.write(convertkit.edit(GARDEN.cameras, change), run[1], force=True)
-    assert Viewpoints.of(convertkit.read(run[0]), report := Report()).basis == "inferred"
+    survey = Survey(convertkit.read(run[0]))
+    assert viewpoints_of(survey, report := Report(), for_framing=True).basis == "inferred"
     assert "were not used" in report.notes[0].message
 
 

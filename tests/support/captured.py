@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from convertkit import CameraSet, GaussianCloud
+from convertkit.comparison.metrics import decibels, squared_error
 from convertkit.maths import Camera, harmonics
 from convertkit.model.cameras import Images
-from convertkit.rendering import View
+from convertkit.rendering import CPU, View
 from tests.support.surfaces import dots, joined, on_sphere
 
 SIZE, FOV, UP = (192, 144), 50, (0, -1, 0)
@@ -48,6 +49,11 @@ def captured(layout):
     rng = np.random.default_rng(0)
     parts = [_seen_by(view, boxes, SPLATS // len(views), rng) for view in views]
     return Captured(joined(*parts, _haze(views, rng)), cameras_of(views), views)
+
+
+def psnr(a, b, views):
+    a, b = CPU.load(a), CPU.load(b)
+    return decibels(np.mean([squared_error(a.draw(v).over(), b.draw(v).over()) for v in views]))
 
 
 def cameras_of(views):

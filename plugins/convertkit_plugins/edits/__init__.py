@@ -95,7 +95,7 @@ def convertkit_operations() -> list[Operation]:
             summary="remove floaters, haze, streaks and detached clusters; "
             "a strength above the default of 1 removes more",
             parse=f"{__name__}.conditions:parse_strength",
-            apply=f"{__name__}.selection:remove_floaters",
+            apply=f"{__name__}.clearing:remove_floaters",
             kinds=_CLOUDS,
         ),
         Operation(

@@ -1,4 +1,4 @@
-"""Decides what `--remove-floaters` takes: what spoils an orbit, unless the cameras need it.
+"""`--remove-floaters` takes what spoils an orbit, unless the cameras need it.
 
 Training paints the sky, distant trees and the edges of the photos with loose splats that look just
 like floaters. So in a capture a splat's shape and company only make it a suspect.
@@ -6,45 +6,65 @@ like floaters. So in a capture a splat's shape and company only make it a suspec
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from convertkit import GaussianCloud
 from convertkit.model import Model, stand_in
+from convertkit.model.temporal import motion_layout
 from convertkit.plugin import Context
-from convertkit.rendering import Renderer, Scene, View, Viewpoints, drawing_seconds
+from convertkit.rendering import Scene, View, Viewpoints, drawing_seconds
 from convertkit.runtime import packed, task
+from convertkit_plugins.edits import mending
 from convertkit_plugins.edits.floaters import Floats, Mask, floaters
+from convertkit_plugins.edits.marks import is_marking, unmarked
+from convertkit_plugins.edits.selection import choose
+
+Errors = NDArray[np.float64]
 
 _ALLOWED_ERROR = 10 ** (-55 / 10)
-"""At strength 1, the cameras' pictures stay 55 dB from what they were. If those were 35 dB from
-the photos, that costs 0.04 dB."""
-_FOR_SPECKS = 0.2
+"""At strength 1, removal alone leaves the cameras' pictures 55 dB from what they were. If those
+were 35 dB from the photos, that costs 0.04 dB."""
+_PHOTOS_ERROR = 10 ** (-30 / 10)
+_LOSS_TO_MEND, _LOSS_WHEN_MENDED = 0.6, 0.08
+"""The decibels that may be lost against photos of that error, before and after a refit."""
+_LEAST_CLEARED, _MOST_HAZE = 0.05, 0.25
+"""A refit is slow and changes many splats. It is made only if that clears the first share of the
+orbit's pictures, and leaves no more than the second in haze."""
+_MOST_MENDED = 2_000_000
+"""Splats. A refit holds several copies of the scene in memory."""
+_FOR_SPECKS, _TRIES = 0.2, 5
 _SIDE = 128
 """Pixels. Floaters are large, so small pictures show them well enough."""
-_CAMERAS, _STEP = (96, 192), 0.12
+_CAMERAS, _STEPS = (96, 192), (0.01, 0.05, 0.1)
 _CHECKED_CAMERAS, _ORBIT_VIEWS = 24, 24
+_CHECKED_STEP = 0.02
+"""A refit is checked this far from the cameras, as a share of their depth."""
 _FARTHEST_BACK = 2.5
 """How far behind the cameras an orbit goes, in depths of what they show."""
-_LARGE = 6
-"""A splat this many times the size of the median one is a suspect, whatever its company."""
-_CONTRAST = 0.002
-"""Layers of one colour cover for each other, so that each seems free to remove. This is the
-squared error that is charged for every pixel that a splat paints, all the same."""
+_LARGE, _LONG = 5, 8
+"""A splat this many times as large, or as long, as the median one is always a suspect."""
+_NEEDED, _MESSY = 0.002, 0.02
+"""Layers of one colour cover for each other, so that each seems to change nothing. These squared
+errors are charged all the same for every pixel that a splat paints, near the cameras and afar."""
+_MESS_PER_NEED, _LEAST_MESS = 10, 2e-6
 
 
-def clearing(splats: Model, strength: float, context: Context) -> Callable[[GaussianCloud], Mask]:
-    """The function that says which splats stay, for each cloud of `splats`."""
+def remove_floaters(splats: Model, strength: float, context: Context) -> Model:
     if (seen := _cameras_that_matter(stand_in(splats), strength, context)) is None:
-        return lambda cloud: ~floaters(cloud, strength)
-
-    def staying(cloud: GaussianCloud) -> Mask:
-        seconds = drawing_seconds(len(cloud), _SIDE**2, draws=50, steps=100)
-        return ~_needless(cloud, seen, strength, context.renderer(seconds))
-
-    return staying
+        return choose(splats, lambda cloud: ~floaters(cloud, strength), context)
+    # Frames, tiles and moving splats cannot be refitted one by one.
+    if not isinstance(splats, GaussianCloud) or motion_layout(splats.extras):
+        return choose(splats, lambda cloud: _Suspects(cloud, seen, strength, context).safe, context)
+    suspects = _Suspects(unmarked(splats), seen, strength, context)
+    mended = suspects.mended()
+    if mended is None or is_marking(context):
+        return choose(splats, lambda _: mended.staying if mended else suspects.safe, context)
+    message = "splats refitted to paint what the floaters painted"
+    context.report.add("info", "remove-floaters", message, mended.changed)
+    return mended.cloud
 
 
 def _cameras_that_matter(
@@ -61,29 +81,84 @@ def _cameras_that_matter(
     return seen if seen.cameras else None
 
 
-def _needless(cloud: GaussianCloud, seen: Viewpoints, strength: float, renderer: Renderer) -> Mask:
-    plain = cloud.limited_to_sh_degree(0).replace(extras={})
-    cameras = [_small(each) for each in _near_cameras(seen)]
-    with task("looking for floaters", 5) as advance:
-        scene = renderer.load(plain)
-        need = _effects(scene, cameras)
-        advance(3)
-        mess = _effects(scene, _orbit(seen))
-        allowed = _ALLOWED_ERROR * strength**2
-        suspects = _ranked(floaters(cloud, strength), _in_the_way(cloud, seen), need, mess, allowed)
-        advance(1)
+class _Mended(NamedTuple):
+    staying: Mask
+    cloud: GaussianCloud
+    changed: int
 
-        # The costs were measured one splat at a time, so what they add up to is checked by drawing.
-        costs = np.cumsum(need[suspects], dtype=np.float64)
-        cameras = cameras[:_CHECKED_CAMERAS]
-        pictures = [scene.draw(each).over() for each in cameras]
-        for budget in (allowed, allowed / 2, allowed / 4, allowed / 16, 0):
-            removed: Mask = ~np.asarray(np.isfinite(packed(cloud.positions)).all(1))
-            removed[suspects[costs <= budget]] = True
-            if _error(renderer.load(plain[~removed]), cameras, pictures) <= allowed:
-                break
-        advance(1)
-    return removed
+
+class _Suspects:
+    """The splats that may go, in the order in which they do. A mask is of those that stay."""
+
+    def __init__(
+        self, cloud: GaussianCloud, seen: Viewpoints, strength: float, context: Context
+    ) -> None:
+        self._cloud, self._seen, self._strength, self._context = cloud, seen, strength, context
+        self._plain = cloud.limited_to_sh_degree(0).replace(extras={})
+        self._renderer = context.renderer(drawing_seconds(len(cloud), _SIDE**2, steps=200))
+        count = int(np.clip(len(seen.cameras), *_CAMERAS))
+        self._cameras = _near_cameras(seen, count, _STEPS, seed=1)
+        allowed, small = _ALLOWED_ERROR * strength**2, list(map(_small, self._cameras))
+        with task("looking for floaters", 5) as advance:
+            scene = self._renderer.load(self._plain)
+            need = _effects(scene, small, _NEEDED)
+            advance(3)
+            mess = _effects(scene, _orbit(seen), _MESSY)
+            loose, large = floaters(cloud, strength), _in_the_way(cloud, seen)
+            self._suspected = loose | large
+            self._rows = _ranked(loose, large, need, mess * strength, allowed)
+            self._costs = np.cumsum(need[self._rows], dtype=np.float64)
+            self._errors = _errors_from(scene, small[:_CHECKED_CAMERAS])
+            advance(1)
+            self.safe = self._within(allowed, lambda errors: float(errors.mean()) / allowed)
+            """Removal that needs no refit."""
+            advance(1)
+
+    def mended(self) -> _Mended | None:
+        """A bolder removal than `safe`, if that clears the orbit and a refit makes up for it."""
+        if len(self._cloud) > _MOST_MENDED:
+            return None
+        allowed = _LOSS_TO_MEND * self._strength**2
+        bold = self._within(allowed * _PHOTOS_ERROR, lambda errors: _loss(errors) / allowed)
+        before, after = self._haze(self.safe), self._haze(bold)
+        if after > min(before - _LEAST_CLEARED, _MOST_HAZE):
+            return None
+        count, pixels = len(self._cloud), mending.pixels_for(len(self._cloud))
+        renderer = self._context.renderer(
+            drawing_seconds(count, pixels, draws=len(self._cameras), steps=mending.STEPS)
+        )
+        whole = renderer.load(self._cloud)
+        cloud, changed = mending.mended(renderer.load(self._cloud[bold]), whole, self._cameras)
+        unfitted = _near_cameras(self._seen, _CHECKED_CAMERAS, [_CHECKED_STEP], seed=0)
+        errors = _errors_from(whole, [each.sampled(pixels) for each in unfitted])
+        loss = _loss(errors(renderer.load(cloud)))
+        is_mended = loss <= _LOSS_WHEN_MENDED * self._strength**2
+        return _Mended(bold, cloud, changed) if is_mended else None
+
+    def _within(self, budget: float, excess: Callable[[Errors], float]) -> Mask:
+        """Without the first suspects, whose costs add up to `budget` or as much less as it takes.
+
+        The costs were measured one splat at a time, so their sum is checked by drawing. `excess`
+        is the factor by which the pictures' errors are too large.
+        """
+        finite: Mask = np.asarray(np.isfinite(packed(self._cloud.positions)).all(1))
+        for _ in range(_TRIES):
+            staying, going = finite.copy(), self._costs <= budget
+            staying[self._rows[going]] = False
+            factor = excess(self._errors(self._load(staying)))
+            if factor <= 1:
+                return staying
+            budget = 0.8 * self._costs[going].max(initial=0) / factor
+        return finite
+
+    def _haze(self, staying: Mask) -> float:
+        """The share of the orbit's pictures that the suspects among these splats paint."""
+        views = _orbit(self._seen)
+        shown = self._load(staying).weigh(views).shown
+        return float(shown[self._suspected[staying]].sum()) / _pixels(views)
+
+    def _load(self, staying: Mask) -> Scene:
+        return self._renderer.load(self._plain[staying])
 
 
 def _ranked(
@@ -93,18 +168,18 @@ def _ranked(
     specks = np.flatnonzero(loose)
     specks = specks[np.argsort(need[specks], kind="stable")]
     specks = specks[np.cumsum(need[specks], dtype=np.float64) <= _FOR_SPECKS * allowed]
-    messy = np.setdiff1d(np.flatnonzero((loose | large) & (mess >= 2 * need)), specks)
-    ratios = need[messy] / np.maximum(mess[messy], 1e-30)
-    return np.concatenate([specks, messy[np.argsort(ratios, kind="stable")]])
+    # Thousands of slight splats would use up the budget, and clear nothing that one can see.
+    mess = mess - _LEAST_MESS
+    messy = np.setdiff1d(np.flatnonzero((loose | large) & (mess > _MESS_PER_NEED * need)), specks)
+    return np.concatenate([specks, messy[np.argsort(need[messy] / mess[messy], kind="stable")]])
 
 
-def _near_cameras(seen: Viewpoints) -> list[View]:
-    """People stand a step away from the real cameras too. Inferred ones are scattered already."""
-    if seen.basis == "inferred":
-        return list(seen.cameras)
+def _near_cameras(seen: Viewpoints, count: int, steps: Sequence[float], seed: int) -> list[View]:
+    """People stand a step away from the cameras too. Each camera gets each of the steps in turn."""
     depth_of = dict(zip(seen.views, seen.depths, strict=True))
     alone = replace(seen, views=seen.cameras, depths=tuple(depth_of[v] for v in seen.cameras))
-    return alone.nearby(int(np.clip(len(seen.cameras), *_CAMERAS)), _STEP)
+    moved = [alone.nearby(count, step, seed + n) for n, step in enumerate(steps)]
+    return [moved[sum(divmod(n, len(seen.cameras))) % len(steps)][n] for n in range(count)]
 
 
 def _orbit(seen: Viewpoints) -> list[View]:
@@ -122,23 +197,34 @@ def _small(view: View) -> View:
     return replace(view.fitted_into((_SIDE, _SIDE)), blur=0.1)
 
 
-def _effects(scene: Scene, views: Sequence[View]) -> Floats:
+def _effects(scene: Scene, views: Sequence[View], per_pixel: float) -> Floats:
     """(N,): the mean squared change to these views without each splat."""
     weights = scene.weigh(views)
-    pixels = sum(each.size[0] * each.size[1] for each in views)
-    return np.asarray((weights.removal / 3 + _CONTRAST * weights.shown) / pixels)
+    return np.asarray((weights.removal / 3 + per_pixel * weights.shown) / _pixels(views))
 
 
-def _error(scene: Scene, views: Sequence[View], pictures: Sequence[Floats]) -> float:
-    pairs = zip(views, pictures, strict=True)
-    return fmean(float(np.square(scene.draw(view).over() - old).mean()) for view, old in pairs)
+def _pixels(views: Sequence[View]) -> int:
+    return sum(each.size[0] * each.size[1] for each in views)
+
+
+def _errors_from(scene: Scene, views: Sequence[View]) -> Callable[[Scene], Errors]:
+    """The function that gives another scene's mean squared error in each view."""
+    pairs = [(view, scene.draw(view).over()) for view in views]
+    return lambda other: np.array([np.square(other.draw(v).over() - p).mean() for v, p in pairs])
+
+
+def _loss(errors: Errors) -> float:
+    """The decibels that these errors would cost against photos, as a mean over the views."""
+    return float(10 * np.log10(1 + errors / _PHOTOS_ERROR).mean())
 
 
 @np.errstate(all="ignore")
 def _in_the_way(cloud: GaussianCloud, seen: Viewpoints) -> Mask:
     """The large splats that an orbit passes. A distant sky hides nothing, and would get holes."""
-    sizes = np.sort(cloud.log_scales, 1)[:, 1:].mean(1)
+    _, widths, lengths = np.sort(cloud.log_scales, 1).T
+    sizes = (widths + lengths) / 2
     large: Mask = sizes > np.nanmedian(sizes) + np.log(_LARGE)
+    large |= lengths > np.nanmedian(lengths) + np.log(_LONG)
     places, gaps = cloud.positions[large] + np.array(cloud.origin), np.inf
     for camera in seen.cameras[: _CAMERAS[0]]:
         gaps = np.minimum(gaps, np.linalg.norm(places - camera.eye, axis=1))

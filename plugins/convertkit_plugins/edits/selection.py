@@ -10,7 +10,6 @@ from convertkit.model import Model, map_clouds
 from convertkit.model.sequence import Measure, by_blocks, over_frames
 from convertkit.model.temporal import from_motion_columns, staying_inside
 from convertkit.plugin import Context
-from convertkit_plugins.edits.clearing import clearing
 from convertkit_plugins.edits.conditions import Condition, InRegion
 from convertkit_plugins.edits.marks import is_marking, markable, marked
 from convertkit_plugins.edits.motion import is_played_later, will_move
@@ -79,10 +78,6 @@ def _cropped(scene: TemporalCloud, condition: InRegion) -> TemporalCloud:
 
 def remove_invalid(splats: Model, _value: None, context: Context) -> Model:
     return choose(splats, GaussianCloud.valid, context, combine=np.logical_and)
-
-
-def remove_floaters(splats: Model, strength: float, context: Context) -> Model:
-    return choose(splats, clearing(splats, strength, context), context)
 
 
 def sort(splats: Model, _value: None, context: Context) -> Model:
