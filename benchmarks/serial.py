@@ -70,7 +70,9 @@ def _samples(command: Command, *flags: str) -> Counter[tuple[str, bool]]:
         for line in path.read_text().splitlines():
             stack, _, count = line.rpartition(" ")
             frames = stack.split(";")
-            samples[_stage(frames), _is_worker(frames)] += int(count)
+            # py-spy calls a woken thread active while it still waits for a core.
+            if not frames[-1].endswith("(threading.py)"):
+                samples[_stage(frames), _is_worker(frames)] += int(count)
     return samples
 
 

@@ -22,7 +22,10 @@ workers_cores: ContextVar[Cores | None] = ContextVar("workers_cores", default=No
 
 
 class Loop(Generic[Item, Result]):
-    def __init__(self, work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> None:
+    def __init__(
+        self, work: Callable[[Item], Result], items: Sequence[Item], threads: int, batch: int = 1
+    ) -> None:
+        """The caller is woken once for each `batch` of results, as each wake takes the GIL."""
         outer = workers_cores.get()
         self._cores = outer or Cores(threads, Semaphore(threads))
         # The caller of a nested loop has one of the cores, so it works too.
@@ -34,6 +37,7 @@ class Loop(Generic[Item, Result]):
         self._workers: list[Thread] = []
         self._outcomes: dict[int, tuple[Result] | BaseException] = {}
         self._started, self._awaited, self._end = 0, 0, len(items)
+        self._batch, self._waking = batch, 0
 
     def results(self) -> Iterator[Result]:
         """In order. No worker outlives the iterator."""
@@ -67,6 +71,8 @@ class Loop(Generic[Item, Result]):
                     break
                 index = self._claim() if self._caller_works else None
                 if index is None:
+                    last = max(self._awaited, min(self._awaited + self._batch, self._end) - 1)
+                    self._waking = self._awaited if last in self._outcomes else last
                     self._changed.wait()
                     continue
             self._run(index)
@@ -91,7 +97,8 @@ class Loop(Generic[Item, Result]):
 
     def _claim(self) -> int | None:
         """Work only a few items ahead of the caller, so that memory stays bounded."""
-        if self._started >= min(self._end, self._awaited + 2 * self._cores.threads):
+        ahead = 2 * self._cores.threads + self._batch - 1
+        if self._started >= min(self._end, self._awaited + ahead):
             return None
         self._started += 1
         return self._started - 1
@@ -106,5 +113,5 @@ class Loop(Generic[Item, Result]):
             self._outcomes[index] = outcome
             if isinstance(outcome, BaseException):
                 self._end = 0
-            if index == self._awaited:
+            if index == self._waking or not self._end:
                 self._changed.notify_all()

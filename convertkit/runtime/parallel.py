@@ -19,6 +19,7 @@ BLOCK_ROWS = 16_384
 NARROW_ROWS = 8 * BLOCK_ROWS
 """Rows at a time when a row has few values. With less work per call, threads wait for the GIL."""
 
+_PROGRESS_STEPS = 25
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
@@ -62,9 +63,15 @@ def thread_map(
     A loop inside `work` uses the cores that this one leaves idle. A `label` shows the loop as a
     step of the job's progress.
     """
+    return _mapped(work, items, label, batch=1)
+
+
+def _mapped(
+    work: Callable[[Item], Result], items: Sequence[Item], label: str | None, batch: int
+) -> Iterator[Result]:
     threads = thread_count()
     is_shared = len(items) > 1 and (threads > 1 or workers_cores.get())
-    results = Loop(work, items, threads).results() if is_shared else map(work, items)
+    results = Loop(work, items, threads, batch).results() if is_shared else map(work, items)
     with task(label or "", len(items) if label else 0) as advance:
         for result in results:
             yield result
@@ -75,4 +82,6 @@ def map_blocks(
     work: Callable[[slice], Result], count: int, label: str | None = None, size: int | None = None
 ) -> list[Result]:
     """Run `work` on every block of `count` rows, on all threads, and list what it returned."""
-    return list(thread_map(work, blocks(count, size), label))
+    parts = blocks(count, size)
+    batch = len(parts) // (_PROGRESS_STEPS if label else 1) + 1
+    return list(_mapped(work, parts, label, batch))

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from convertkit.runtime import thread_count, thread_map
+from convertkit.runtime import map_blocks, thread_count, thread_map
 from convertkit.runtime.parallel import using_threads
 
 
@@ -67,3 +67,19 @@ def test_a_loop_that_is_left_early_stops_its_workers():
         next(results)
         results.close()
     assert threading.active_count() <= before
+
+
+@pytest.mark.parametrize("label", [None, "working"])
+def test_blocks_come_back_in_order_whichever_fails_or_is_slow(label):
+    def work(rows):
+        time.sleep(0.002 * (rows.start % 17 == 3))
+        if rows.start == failing:
+            raise ValueError(failing)
+        return rows.start
+
+    with using_threads(3):
+        for failing in (0, 3, 58, 59):
+            with pytest.raises(ValueError, match=f"^{failing}$"):
+                map_blocks(work, 60, label, size=1)
+        failing = None
+        assert map_blocks(work, 60, label, size=1) == list(range(60))
