@@ -13,7 +13,9 @@ from convertkit.model.cloud.data import GaussianCloud
 
 def adjoined(clouds: Sequence[GaussianCloud]) -> GaussianCloud | None:
     """One view of them all, if there are several and each starts where the one before ends."""
-    if len(clouds) < 2 or not all(_follows(*pair) for pair in pairwise(clouds)):
+    # A cloud that is decoded on demand has no arrays to compare.
+    are_plain = all(type(cloud) is GaussianCloud for cloud in clouds)
+    if len(clouds) < 2 or not are_plain or not all(_follows(*pair) for pair in pairwise(clouds)):
         return None
     first, count = clouds[0], sum(map(len, clouds))
 

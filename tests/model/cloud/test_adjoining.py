@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from convertkit import Report
-from convertkit.model.cloud import merge_clouds
+from convertkit.model.cloud import decoded_on_demand, merge_clouds
 from convertkit.model.cloud.adjoining import adjoined
 from tests.support.clouds import assert_identical, random_cloud
 
@@ -30,3 +30,15 @@ def test_neighbouring_slices_are_joined_without_a_copy(cloud):
 )
 def test_any_gap_or_difference_needs_a_copy(second):
     assert adjoined([CLOUD[:20], second]) is None
+
+
+def test_clouds_that_are_decoded_on_demand_are_all_merged():
+    def filled_with(value):
+        def decode(rows, block):
+            for array in block:
+                array[...] = value
+
+        return decoded_on_demand(20_000, 0, decode)
+
+    whole = merge_clouds([filled_with(1), filled_with(2)], Report())
+    assert whole.opacity_logits.tolist() == [1] * 20_000 + [2] * 20_000
