@@ -24,7 +24,10 @@ from convertkit_plugins.splat4d.samples import Frame, Samples, align_signs, samp
 from convertkit_plugins.splat4d.survey import Survey
 
 GopSamples: TypeAlias = Callable[[Attribute], NDArray[Any]]
-"""Gives an attribute's samples (F, D·C) in one GOP. Call it once for each, from any thread."""
+"""Gives an attribute's samples (F, D·C) in one GOP. Call it once for each, from any thread.
+
+The samples last until those of the GOP after the next are asked for.
+"""
 
 
 class Passes:
@@ -111,6 +114,7 @@ class _Player:
         self._latest[...] = first
         place_of_row = np.full(len(first), -1, np.int32)
         place_of_row[rows] = np.arange(len(rows), dtype=np.int32)
+        self._rooms: list[NDArray[Any]] = []
         self._moves = []
         """For each block: its dynamic rows, and their places among the file's dynamic splats."""
         for block in blocks(len(first), BLOCK_SPLATS):
@@ -118,7 +122,12 @@ class _Player:
             self._moves.append(((rows[places] - block.start).astype(np.int32), places))
 
     def play(self, frames: range) -> NDArray[Any]:
-        values = _room(self._attribute, len(frames), self._count)
+        # Allocating anew for each GOP would leave the heap ever more fragmented.
+        if len(self._rooms) < 2:
+            self._rooms.append(_room(self._attribute, len(frames), self._count))
+        else:
+            self._rooms.reverse()
+        values = self._rooms[-1][: len(frames)]
 
         def play_block(block: int) -> None:
             latest = self._latest[block * BLOCK_SPLATS :][:BLOCK_SPLATS]

@@ -62,11 +62,11 @@ class Proof:
         list(thread_map(check, ATTRIBUTES))
 
     def chunk(self, data: bytes, steps: dict[str, float], samples: Samples, frames: range) -> None:
-        """Check a chunk against the samples (F, D·C) of its frames, which are used up."""
+        """Check a chunk against the samples (F, D·C) of its frames."""
         contents = Contents.of(data, len(data))
 
         def check(attribute: Attribute) -> None:
-            source, step = samples.pop(attribute), steps[attribute.step_key]
+            source, step = samples[attribute], steps[attribute.step_key]
             count = {attribute: len(self.dynamic[attribute])}
             keys = contents.expand(data, KEY, 1, count, self._limits)[attribute]
             deltas = contents.expand(data, DELTA, len(frames) - 1, count, self._limits)[attribute]

@@ -1,5 +1,6 @@
 """The dynamic splats of one attribute, a GOP at a time."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from convertkit.runtime import allocate, blocks, map_blocks, thread_map
 from convertkit_plugins.splat4d import kernels
 from convertkit_plugins.splat4d.compression import Compressor, planes_of, width_of
-from convertkit_plugins.splat4d.layout import COLOR, DELTA, KEY, OPACITY, Attribute, Bins
+from convertkit_plugins.splat4d.layout import COLOR, DELTA, KEY, OPACITY, Attribute, Bins, Bytes
 from convertkit_plugins.splat4d.passes import GopSamples
 from convertkit_plugins.splat4d.runs.frame import compress_runs
 from convertkit_plugins.splat4d.streams import Planes, Stream
@@ -41,6 +42,8 @@ class Track:
     def __init__(self, attribute: Attribute, tolerance: Tolerance, compressor: Compressor) -> None:
         self.attribute, self._tolerance, self._compressor = attribute, tolerance, compressor
         self._bins: Bins | None = None
+        self._most_planes = 2 if attribute.levels else 4
+        self._room = np.empty(0, np.uint8)
         steps = dict.fromkeys(tolerance.steps.values())
         self._methods = [Method(step, follows=False) for step in steps]
         # Sharing deltas lets a value wander within its bound, which in a colour shows as flicker.
@@ -64,10 +67,17 @@ class Track:
         self._methods = [each for each in self._methods if each.step == method.step]
         if self._bins is None:
             self._bins = self._nearest_bins(samples[0], method.step)
-        keys, deltas = self.quantize(method, samples, self._bins)
-        return Part(
+            self._room = self._room_for(samples)
+        keys, deltas = self.quantize(method, samples, self._bins, self._room)
+        part = Part(
             attribute, samples, stream(attribute, KEY, keys), stream(attribute, DELTA, deltas)
         )
+        deltas[...] = 0
+        return part
+
+    def _room_for(self, samples: NDArray[Any]) -> Bytes:
+        """Zeros for the widest planes that these samples' deltas could need."""
+        return allocate(self._most_planes * samples[1:].size, np.uint8)
 
     def _best_method(self, samples: NDArray[Any]) -> Method:
         """The method that compresses a sample of neighbouring splats best."""
@@ -81,7 +91,8 @@ class Track:
             return self._methods[1]
 
         def cost(method: Method) -> float:
-            keys, deltas = self.quantize(method, trial, self._nearest_bins(trial[0], method.step))
+            bins = self._nearest_bins(trial[0], method.step)
+            keys, deltas = self.quantize(method, trial, bins, self._room_for(trial))
             size = len(compress_runs(list(keys), channels))
             size += min(len(compress_runs(list(deltas), offset)) for offset in {1, channels})
             return size * (_HOLDING_IS_WORTH if method.step == self._tolerance.steps[1] else 1)
@@ -89,11 +100,17 @@ class Track:
         costs = list(thread_map(cost, self._methods))
         return self._methods[costs.index(min(costs))]
 
-    def quantize(self, method: Method, samples: NDArray[Any], bins: Bins) -> tuple[Planes, Planes]:
-        """The planes (width, symbols) of the keys and of the deltas. `bins` moves to the end."""
+    def quantize(
+        self, method: Method, samples: NDArray[Any], bins: Bins, room: Bytes
+    ) -> tuple[Planes, Planes]:
+        """The planes (width, symbols) of the keys and of the deltas, which are a part of `room`.
+
+        `bins` moves on to the last frame.
+        """
         attribute, (frames, count) = self.attribute, samples.shape
         keys = allocate(count, np.uint32)
-        deltas = allocate((2 if attribute.levels else 4, frames - 1, count), np.uint8)
+        shape = self._most_planes, frames - 1, count
+        deltas = room[: math.prod(shape)].reshape(shape)
         grid = samples, self._tolerance.slack, 1 / method.step
 
         def run(columns: slice) -> int:

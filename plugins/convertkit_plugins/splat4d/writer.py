@@ -142,12 +142,10 @@ class Encoder:
         return data
 
     def _chunk(self, parts: list[Part], frames: range) -> bytes:
-        """This empties `parts`, so that their samples are freed as soon as they are proved."""
         samples = {part.attribute: part.samples for part in parts}
-        parts.sort(key=lambda part: part.attribute.id)
+        parts = sorted(parts, key=lambda part: part.attribute.id)
         # The deltas are empty in a GOP of one frame, but the reference viewer needs bytes there.
         streams = [*(part.keys for part in parts), *(part.deltas for part in parts)]
-        parts.clear()
         size = 2 + sum(DESCRIPTOR.size + len(each.payload) for each in streams)
         for stream in streams:
             self._count(stream, "key" if stream.descriptor.kind == KEY else "delta")
