@@ -19,7 +19,7 @@ _DOUBT = 0.05
 """Pixels. A splat that covers fewer may have been missed by chance, so it counts as typical."""
 # What a splat is granted although no view showed it, or showed it only against its own colour.
 _LEAST_VISIBILITY, _LEAST_CONTRAST = 0.04, 0.015
-_MISSED = 0.08
+_MISSED = 0.3
 """More visibility is granted where views are from cameras, since those miss more."""
 _EMPHASIS = 1.5
 """Contrasts count for this much more, which favours outlines over unmixed colours."""
