@@ -7,7 +7,7 @@ from convertkit.rendering import CPU, Viewpoints
 from tests.detail.shrinking.scenes import painted_wall, seen_from
 
 # The cameras see only the left of the wall.
-WALL = seen_from(painted_wall(1500), [(-0.6, y, -0.7) for y in np.linspace(-0.7, 0.7, 5)])
+WALL = seen_from(painted_wall(1500, seed=6), [(-0.6, y, -0.7) for y in np.linspace(-0.7, 0.7, 5)])
 
 
 def studio_of(cloud, effort=1):
