@@ -7,7 +7,8 @@ from convertkit.rendering import CPU, Viewpoints
 from tests.detail.shrinking.scenes import painted_wall, seen_from
 
 # The cameras see only the left of the wall.
-WALL = seen_from(painted_wall(1500, seed=6), [(-0.6, y, -0.7) for y in np.linspace(-0.7, 0.7, 5)])
+EYES = [(-0.6, y, -0.7) for y in np.linspace(-0.7, 0.7, 5)]
+WALL = seen_from(painted_wall(1500), EYES)
 
 
 def studio_of(cloud, effort=1):
@@ -15,12 +16,13 @@ def studio_of(cloud, effort=1):
 
 
 def test_splats_go_where_the_cameras_look_and_a_refit_mends_the_merges():
-    studio, reference = studio_of(WALL), Reference(WALL)
+    wall = seen_from(painted_wall(1500, seed=6), EYES)
+    studio, reference = studio_of(wall), Reference(wall)
     small = shrink(studio, 150)
     assert len(small) == 150
     assert (small.positions[:, 0] < 0).mean() > 0.7
     assert (small.positions[:, 0] > 0.4).any(), "what no camera shows is kept, coarsely"
-    assert reference.psnr(small) > reference.psnr(merged(WALL, studio.look(WALL), 150)) + 0.5
+    assert reference.psnr(small) > reference.psnr(merged(wall, studio.look(wall), 150)) + 0.5
 
 
 def test_a_refit_does_not_shake_a_splat_that_fills_the_picture():
