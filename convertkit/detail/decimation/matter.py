@@ -49,7 +49,7 @@ TABLES = _tables()
 
 @subroutine
 def _times_table(value: np.float32, most: float, table: Floats) -> np.float32:
-    value = min(value, np.float32(most))
+    value = _within(value, _ZERO, np.float32(most))
     place = value * np.float32(_STEPS / most)
     step = min(np.uint32(place), np.uint32(_STEPS))
     low = table[step]

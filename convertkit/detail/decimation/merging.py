@@ -92,14 +92,12 @@ class Merger:
             return found.reshape(count, *values.shape[1:])
 
         grown = np.flatnonzero(starts[1:] - starts[:-1] > 1)
-        self._singles, self.cloud = (
-            fewer,
-            cloud.replace(
-                **stage.reshaped(cloud, survivors, grown, fewer, fewer[:, WEIGHT]),
-                sh_dc=means(cloud.sh_dc),
-                sh_rest=means(cloud.sh_rest),
-                extras={name: column[survivors] for name, column in cloud.extras.items()},
-            ),
+        self._singles = fewer
+        self.cloud = cloud.replace(
+            **stage.reshaped(cloud, survivors, grown, fewer, fewer[:, WEIGHT]),
+            sh_dc=means(cloud.sh_dc),
+            sh_rest=means(cloud.sh_rest),
+            extras={name: column[survivors] for name, column in cloud.extras.items()},
         )
         return Merged(self.cloud, labels, error * float(stage.radius))
 

@@ -18,7 +18,7 @@ from convertkit.maths.harmonics import REST_COUNTS
 from convertkit.model import Space, on_the_globe
 from convertkit.model.tiles import Content, splat_bounds
 from convertkit.plugin import Context, Sink, Source
-from convertkit.runtime import task, thread_map
+from convertkit.runtime import more_memory, task, thread_map
 from convertkit_plugins.tiles3d import INDEX_NAME, schema
 from convertkit_plugins.tiles3d.frames import Points, middle_of, origin_near
 from convertkit_plugins.tiles3d.index import TURN, WrittenTile, tileset_of
@@ -37,6 +37,7 @@ class _Planned:
     name: str
 
 
+@more_memory()
 def write(scene: TiledScene, sink: Sink, context: Context) -> None:
     is_named = sink.basename.lower().endswith(".json") and not sink.is_folder
     index = sink if is_named else sink.child(INDEX_NAME, index=True)
