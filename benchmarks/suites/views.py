@@ -50,11 +50,18 @@ def _reported_psnr(source: Path, folder: Path, bench: Bench) -> None:
 
 
 def _floaters(source: Path, folder: Path, bench: Bench) -> None:
-    files = {how: bench.scratch / f"{how}.ply" for how in ("with", "without")}
-    for file, capture in zip(files.values(), (folder / "capture", None), strict=True):
-        convertkit.convert(source, file, edits=["remove-floaters"], seen_from=capture, force=True)
-    (before, _), *after = _scores(folder, *files.values())
-    for (how, file), (photos, _) in zip(files.items(), after, strict=True):
+    cases = [(folder / "capture", 1), (None, 1), (None, 4)]
+    files, labels = [bench.scratch / f"cleared{index}.ply" for index in range(len(cases))], []
+    for file, (capture, strength) in zip(files, cases, strict=True):
+        edits = [("remove-floaters", strength)]
+        report = convertkit.convert(source, file, edits=edits, seen_from=capture, force=True)
         removed = convertkit.info(source)["count"] - convertkit.info(file)["count"]
-        what = f"dB lost against the photos, for {removed:,} floaters, {how} cameras"
-        bench.target(what, before - photos, at_most=0.05)
+        refitted = sum(each.count or 0 for each in report.notes if "refitted" in each.message)
+        how = "with" if capture else "without"
+        labels.append(f"for {removed:,} floaters and {refitted:,} refitted, {how} cameras")
+    (before, _), *after = _scores(folder, *files)
+    for label, (_, strength), (photos, _) in zip(labels, cases, after, strict=True):
+        if strength == 1:
+            bench.target(f"dB lost against the photos, {label}", before - photos, at_most=0.05)
+        else:
+            print(f"  at strength {strength}, {before - photos:.3f} dB lost, {label}")

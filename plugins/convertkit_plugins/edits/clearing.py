@@ -32,7 +32,7 @@ _LOSS_TO_MEND, _LOSS_WHEN_MENDED = 0.6, 0.08
 """The decibels that may be lost against photos of that error, before and after a refit."""
 _LEAST_CLEARED, _MOST_HAZE = 0.05, 0.25
 """A refit is slow and changes many splats. It is made only if that clears the first share of the
-orbit's pictures, and leaves no more than the second in haze."""
+orbit's pictures, and leaves no more than the second in haze, at strength 1."""
 _MOST_MENDED = 2_000_000
 """Splats. A refit holds several copies of the scene in memory."""
 _FOR_SPECKS, _TRIES = 0.2, 5
@@ -118,10 +118,11 @@ class _Suspects:
         """A bolder removal than `safe`, if that clears the orbit and a refit makes up for it."""
         if len(self._cloud) > _MOST_MENDED:
             return None
-        allowed = _LOSS_TO_MEND * self._strength**2
+        # A refit mends less of a larger loss, so this grows more slowly than what may be left.
+        allowed = _LOSS_TO_MEND * self._strength
         bold = self._within(allowed * _PHOTOS_ERROR, lambda errors: _loss(errors) / allowed)
         before, after = self._haze(self.safe), self._haze(bold)
-        if after > min(before - _LEAST_CLEARED, _MOST_HAZE):
+        if after > min(before - _LEAST_CLEARED / self._strength, _MOST_HAZE * self._strength):
             return None
         count, pixels = len(self._cloud), mending.pixels_for(len(self._cloud))
         renderer = self._context.renderer(
