@@ -27,6 +27,7 @@ _TIERS = (2.0, 0.5)
 """Entries whose weight is below these multiples of the mean get coarser steps."""
 _MOST_UNEVENNESS = 4
 _SAMPLE = 4096
+_ABSURD = 1e6
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ def encode_harmonics(
     ]
     sample = palette.entries[:: used // _SAMPLE + 1]
     codebook = fit_codebook(palette.entries, sample, steps[0])
+    _report_cut_off(sh_rest, float(np.abs(codebook).max()), report)
     strides = [[strides_for(codebook, sample[::16], step)] * 3 for step in steps]
     return _lay_out(
         palette.entries.reshape(used, 3, size),
@@ -89,6 +91,15 @@ def encode_harmonics(
         splats,
         report,
     )
+
+
+def _report_cut_off(sh_rest: Floats, largest_entry: float, report: Report) -> None:
+    """A palette cuts off values whose squares would overflow. Only an absurd entry hints at any."""
+    if largest_entry > _ABSURD:
+        counts = map_blocks(
+            lambda rows: np.count_nonzero(np.abs(sh_rest[rows]) > 2 * largest_entry), len(sh_rest)
+        )
+        report_wild(report, "sh", "harmonics", int(sum(counts)))
 
 
 def _entry_price(weights: Floats, numbers: int, noise: float) -> float:

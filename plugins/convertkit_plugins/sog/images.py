@@ -42,7 +42,7 @@ def read_image_file(files: Files, name: str, texels: int) -> bytes:
 
 def open_image(data: bytes, name: str, texels: int) -> Image:
     """An image that is not far larger than this many texels."""
-    image = _plain_webp(data) or _any_image(data, name)
+    image = _plain_webp(data, name) or _any_image(data, name)
     if image.width * image.height > _most_texels(texels):
         raise InputError(
             f"{name} is {image.width} × {image.height}, far larger than the "
@@ -62,21 +62,29 @@ def decode_image(image: Image, name: str) -> Texels:
     return texels.view(np.uint8).reshape(-1, 4)
 
 
-def _plain_webp(data: bytes) -> Image | None:
-    """A whole file of just one lossless image, as nearly every SOG has.
-
-    It goes straight to Pillow's libwebp. The rest of Pillow takes longer to import than such an
-    image takes to decode, and would copy the texels three times while holding the GIL.
-    """
+def _plain_webp(data: bytes, name: str) -> Image | None:
+    """A whole file of just one lossless image, as nearly every SOG has."""
     if len(data) < _PLAIN_WEBP.size or not data.startswith(b"RIFF"):
         return None
     size, kind, signature, bits = _PLAIN_WEBP.unpack_from(data)
     if (kind, signature) != (b"WEBPVP8L", 0x2F) or size + 8 > len(data):
         return None
-    from PIL._webp import WebPAnimDecoder
-
     width, height, has_alpha = (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1, bool(bits >> 28 & 1)
-    return Image(width, height, "WEBP", has_alpha, lambda: WebPAnimDecoder(data).get_next()[0])
+    return Image(width, height, "WEBP", has_alpha, partial(_by_libwebp, data, name))
+
+
+def _by_libwebp(data: bytes, name: str) -> bytes:
+    """Goes straight to Pillow's libwebp.
+
+    The rest of Pillow takes longer to import than an image takes to decode, and would copy the
+    texels three times while holding the GIL.
+    """
+    try:
+        from PIL._webp import WebPAnimDecoder
+
+        return WebPAnimDecoder(data).get_next()[0]
+    except (ImportError, AttributeError, TypeError):  # It is private, so a release may change it.
+        return _any_image(data, name).pixels()
 
 
 def _any_image(data: bytes, name: str) -> Image:

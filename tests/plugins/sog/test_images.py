@@ -1,4 +1,5 @@
 import io
+import sys
 
 import numpy as np
 import pytest
@@ -35,3 +36,9 @@ def test_damage_inside_a_whole_file_is_an_input_error():
     data = saved(TEXELS)
     with pytest.raises(InputError, match="damaged"):
         decode_image(open_image(data[:25] + b"\xff" * (len(data) - 25), "a", 126), "a")
+
+
+def test_a_pillow_without_its_private_decoder_still_reads(monkeypatch):
+    data = saved(TEXELS)
+    monkeypatch.setitem(sys.modules, "PIL._webp", None)  # Pillow's plugin keeps its own reference.
+    assert np.array_equal(decode_image(open_image(data, "a", 126), "a"), TEXELS.reshape(-1, 4))

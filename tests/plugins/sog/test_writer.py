@@ -108,3 +108,11 @@ def test_the_hilbert_curve_only_steps_to_a_neighbour():
     cells = np.indices((16, 16, 16)).reshape(3, -1)
     path = cells[:, np.argsort(hilbert_keys((2 * cells).astype(np.uint16)))]
     assert (np.abs(np.diff(path)).sum(0) == 1).all()
+
+
+def test_harmonics_that_the_palette_cuts_off_are_reported(tmp_path):
+    cloud = random_cloud()
+    rest = cloud.sh_rest.copy()
+    rest[[3, 70], 1, 2] = 1e20, -3e38
+    report = convertkit.convert(cloud.replace(sh_rest=rest), tmp_path / "a.sog")
+    assert notes(report, "clamped") == {"sh": 2}
