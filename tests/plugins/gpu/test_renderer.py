@@ -53,6 +53,6 @@ def test_the_report_names_the_device(renderer, convert, output):
 def test_a_palette_whose_device_fails_is_the_cpus(renderer, device, convert, monkeypatch):
     device.drop_scratch()
     monkeypatch.setattr(device, "largest", 64)
-    report, written = convert("gpu.sog", "--device", "gpu")
+    report, written = convert("gpu.sog", "--device", "gpu", "--sog-palette", 16)
     assert "no room" in json.dumps(report)
-    assert written == convert("cpu.sog", "--device", "cpu")[1]
+    assert written == convert("cpu.sog", "--device", "cpu", "--sog-palette", 16)[1]
