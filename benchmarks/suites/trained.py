@@ -102,6 +102,8 @@ def _ours(bench: Bench, judge: Judge, source: Path) -> Iterator[tuple[str, Score
         seconds = bench.run(command, output, 1).seconds
         found.append(_shown(series, f"1/{part}" if part else "", judge.score(output), seconds))
         score = found[-1][1]
+        if part == 100 and suffix == "sog":
+            print(f"  {judge.a_step_aside(output)[0]:.2f} dB against the scene, a step aside")
         if part:
             gap = abs(json.loads(report.read_bytes())["details"]["target"]["psnr"] - score.scene)
             bench.target("dB from what it reported", gap, at_most=1.5 if flags else 3)
@@ -111,9 +113,6 @@ def _ours(bench: Bench, judge: Judge, source: Path) -> Iterator[tuple[str, Score
     for part, most in _MOST_LOSS.items():
         score, seconds = convert("SOG, --target-size --seen-from", "sog", part, *cameras)
         bench.target("dB lost against the photos", judge.own_psnr - score.photos, at_most=most)
-        if part == 100:
-            [aside] = judge.a_step_aside(bench.scratch / "ours.sog")
-            print(f"  {aside:.2f} dB against the scene, a step aside")
         if source.stem == "fox":
             bench.target("seconds", seconds, at_most=180)
     score, _ = convert("SOG, --target-size", "sog", 100)
