@@ -18,7 +18,7 @@ from convertkit.storage.stopping import start_job, stop, stop_signals
 
 def run() -> NoReturn:
     """The entry point."""
-    blas.hold_for_good()
+    blas.start_no_threads()
     # Importing numpy and numba makes many objects but no garbage, so collecting then is wasted.
     gc.set_threshold(200_000)
     ahead.allow()

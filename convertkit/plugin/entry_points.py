@@ -12,6 +12,13 @@ from contextlib import suppress
 
 def entry_points(group: str) -> Iterator[tuple[str, str]]:
     """Each name with its object reference, which is "module" or "module:attribute"."""
+    finders = [each for each in sys.meta_path if hasattr(each, "find_distributions")]
+    if len(finders) > 1 or any(map(os.path.isfile, sys.path)):  # a frozen or a zipped program
+        from importlib import metadata
+
+        for entry in metadata.entry_points(group=group):
+            yield entry.name, _reference(entry.value)
+        return
     for path in _metadata_folders():
         with suppress(OSError), open(f"{path}/entry_points.txt", "rb") as file:  # noqa: PTH123
             text = file.read().decode(errors="replace")
@@ -38,5 +45,9 @@ def _entries(text: str, group: str) -> Iterator[tuple[str, str]]:
             section = line.strip("[]")
         elif section == group and "=" in line and not line.startswith(("#", ";")):
             name, _, value = line.partition("=")
-            # Extras in brackets may follow the reference.
-            yield name.strip(), "".join(value.partition("[")[0].split())
+            yield name.strip(), _reference(value)
+
+
+def _reference(value: str) -> str:
+    """Without spaces, or the extras in brackets that may follow it."""
+    return "".join(value.partition("[")[0].split())

@@ -6,20 +6,22 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from typing import Any
 
-ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OPENBLAS", "MKL", "BLIS", "OMP")}
-"""The environment in which a BLAS starts no threads."""
-_is_held = False
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+"""The environment in which the BLAS of numpy's wheels starts no threads."""
+_loads_alone = False
 
 
-def hold_for_good() -> None:
-    """For a process of our own. It saves searching the loaded libraries at each job."""
-    global _is_held
+def start_no_threads() -> None:
+    """For a process of our own, before it imports numpy."""
+    global _loads_alone
     os.environ.update(ONE_THREAD)
-    _is_held = "numpy" not in sys.modules
+    _loads_alone = "numpy" not in sys.modules
 
 
 def held() -> AbstractContextManager[object]:
-    if _is_held:
+    import numpy as np
+
+    if _loads_alone and "scipy-openblas" in str(np.show_config("dicts")):
         return nullcontext()
     limit: AbstractContextManager[object] = _libraries(len(sys.modules)).limit(limits=1)
     return limit

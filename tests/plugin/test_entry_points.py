@@ -1,4 +1,5 @@
 import sys
+import zipfile
 from importlib import metadata
 
 from convertkit.plugin.entry_points import entry_points
@@ -21,3 +22,11 @@ def test_the_entries_are_those_that_importlib_finds(tmp_path, monkeypatch):
     }
     assert {("new", "a.b:c"), ("legacy", "d:e"), ("sog", "convertkit_plugins.sog")} <= expected
     assert sorted(entry_points("convertkit")) == sorted(expected)
+
+
+def test_a_distribution_in_a_zip_is_found(tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "app.zip", "w") as archive:
+        archive.writestr("zipped-1.dist-info/METADATA", "Name: zipped\nVersion: 1\n")
+        archive.writestr("zipped-1.dist-info/entry_points.txt", "[convertkit]\nzipped = a:b\n")
+    monkeypatch.syspath_prepend(tmp_path / "app.zip")
+    assert {("zipped", "a:b"), ("sog", "convertkit_plugins.sog")} <= set(entry_points("convertkit"))

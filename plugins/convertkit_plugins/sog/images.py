@@ -82,7 +82,8 @@ def _by_libwebp(data: bytes, name: str) -> bytes:
     try:
         from PIL._webp import WebPAnimDecoder
 
-        return WebPAnimDecoder(data).get_next()[0]
+        pixels: bytes = WebPAnimDecoder(data).get_next()[0]
+        return pixels
     except (ImportError, AttributeError, TypeError):  # It is private, so a release may change it.
         return _any_image(data, name).pixels()
 
