@@ -66,6 +66,12 @@ def test_inferred_cameras_find_both_sides_from_which_a_wall_was_photographed():
     assert min((turns < -25).mean(), (turns > 25).mean()) > 0.3
 
 
+def test_splats_at_absurd_distances_are_no_witnesses():
+    sketch = Sketch.of(with_value(random_cloud(300), "positions", slice(5), 1e30))
+    assert len(sketch.points) > 200
+    assert np.isfinite(np.square(sketch.points)).all()
+
+
 def test_the_answer_is_the_same_on_any_threads_and_follows_the_scene():
     with using_threads(1):
         moved = Viewpoints.of(GARDEN.scene.replace(origin=(5e6, 0, 0)))

@@ -19,6 +19,8 @@ _WITNESSES = 4096
 _FAINT = 0.05
 _BLOBS_PER_ROOT, _MOST_BLOBS = 24, 40_000
 _LONGEST_FOCAL = 1600
+_FARTHEST = 1e6
+"""In radii. The squared distance to a stray witness must fit a float32."""
 GOLDEN = 0.6180339887498949
 
 
@@ -55,9 +57,10 @@ class Sketch:
         if not len(sample):
             return None
         middle = np.median(sample.positions, 0).astype(np.float64)
-        radius = float(np.median(np.linalg.norm(sample.positions - middle, axis=1)))
-        if not 0 < radius < math.inf:
+        distances = np.linalg.norm(sample.positions - middle, axis=1)
+        if not 0 < (radius := float(np.median(distances))) < math.inf:
             return None
+        sample = sample[distances < _FARTHEST * radius]
         return cls(
             center=middle + cloud.origin,
             radius=radius,
