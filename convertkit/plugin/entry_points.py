@@ -13,7 +13,9 @@ from contextlib import suppress
 def entry_points(group: str) -> Iterator[tuple[str, str]]:
     """Each name with its object reference, which is "module" or "module:attribute"."""
     finders = [each for each in sys.meta_path if hasattr(each, "find_distributions")]
-    if len(finders) > 1 or any(map(os.path.isfile, sys.path)):  # a frozen or a zipped program
+    # On Windows the command's own launcher is an archive on the path, but holds no distribution.
+    archives = [each for each in filter(os.path.isfile, sys.path) if not each.endswith(".exe")]
+    if len(finders) > 1 or archives:  # a frozen or a zipped program
         from importlib import metadata
 
         for entry in metadata.entry_points(group=group):
