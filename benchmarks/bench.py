@@ -111,14 +111,21 @@ class Bench:
         contenders: dict[str, tuple[Command | None, Path | None]],
         runs: int | None = None,
     ) -> dict[str, Result]:
-        """Run each (command, output), and print a row with its ratios to the first, ours."""
+        """Run each (command, output), and print a row with its ratios to the first, ours.
+
+        The contenders take turns, so that a drift in the machine's speed affects them alike.
+        """
         print(f"\n{title}", flush=True)
         results: dict[str, Result] = {}
-        for name, (command, output) in contenders.items():
-            if command is None:
+        for _ in range(runs or self.runs):
+            for name, (command, output) in contenders.items():
+                if command is not None:
+                    result = self.run(command, output, 1)
+                    results[name] = min(results.get(name, result), result, key=lambda r: r.seconds)
+        for name in contenders:
+            if (result := results.get(name)) is None:
                 print(f"  {name:<28}not installed")
                 continue
-            result = results[name] = self.run(command, output, runs)
             first = next(iter(results.values()))
             row = f"  {name:<28}{result.seconds:8.2f} s {result.megabytes:7.0f} MB"
             row += f" {result.size:14,} bytes" if result.size else ""
