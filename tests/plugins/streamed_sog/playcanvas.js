@@ -1,7 +1,7 @@
 // Streams a lod-meta.json in the PlayCanvas engine, which is left to choose what to load.
 import * as pc from "./playcanvas.min.mjs";
 
-export function show({ url, eye, target, up, fov }) {
+export function show({ url, eye, target, up, fov, first }) {
   const app = new pc.Application(document.querySelector("canvas"), {
     graphicsDeviceOptions: { antialias: false, preserveDrawingBuffer: true },
   });
@@ -21,13 +21,22 @@ export function show({ url, eye, target, up, fov }) {
   scene.addComponent("gsplat", { asset });
   app.root.addChild(scene);
 
-  const state = { splats: 0, settledFrames: 0 };
+  let settledFrames = 0;
   app.systems.gsplat.on("frame:ready", (_camera, _layer, sorted, filesLoading) => {
-    state.settledFrames = sorted && filesLoading === 0 ? state.settledFrames + 1 : 0;
+    settledFrames = sorted && filesLoading === 0 ? settledFrames + 1 : 0;
   });
+  // A frame is slow in software, so none is drawn while the test takes its picture.
+  const state = { splats: 0, drawing: true };
+  let goal = first;
   app.on("frameend", () => {
+    if (!state.drawing) return;
     state.splats = app.stats.frame.gsplats;
+    state.drawing = app.autoRender = state.splats < goal.splats || settledFrames < goal.settled;
   });
+  state.drawUntil = (next) => {
+    goal = next;
+    state.drawing = app.autoRender = true;
+  };
   app.start();
   return state;
 }

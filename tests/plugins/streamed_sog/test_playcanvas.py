@@ -42,12 +42,14 @@ def test_a_first_picture_takes_under_5_percent_of_the_bytes_and_the_last_is_ours
     ):
         tab.wait_until("document.querySelector('canvas')")
         start = "async (given) => { window.state = (await import('./playcanvas.js')).show(given) }"
-        tab.page.evaluate(start, {"url": "tree/lod-meta.json", **CAMERA})
-        tab.wait_until(f"state.splats >= {report.output['level_counts'][-1]}")
+        coarsest = {"splats": report.output["level_counts"][-1], "settled": 0}
+        tab.page.evaluate(start, {"url": "tree/lod-meta.json", "first": coarsest, **CAMERA})
+        tab.wait_until("!state.drawing")
         first = tab.screenshot()
         first_bytes = sum(each.bytes for each in server.requests if each.path.startswith("/tree"))
         server.released.set()
-        tab.wait_until(f"state.splats === {len(finest)} && state.settledFrames > 2")
+        tab.page.evaluate(f"state.drawUntil({{splats: {len(finest)}, settled: 3}})")
+        tab.wait_until(f"!state.drawing && state.splats === {len(finest)}")
         last = tab.screenshot()
 
     assert tab.complaints == []
