@@ -43,6 +43,8 @@ def meet_goal(model: Model, request: Request, destination: Destination, write: W
     effort = EFFORTS[options[TARGET_EFFORT.name] if refits else "quick"]
     with task("rendering the input"):
         viewpoints = Viewpoints.of(frames, scope.report)
+        # Views at the real cameras are the very ones that matter, so they repay longer refits.
+        effort *= 2 if viewpoints.capture else 1
         renderer = scope.devices.renderer(Studio.seconds(len(frames[0]), effort))
         bench = Bench(Reference(frames, viewpoints, renderer), write, scope)
 
