@@ -7,7 +7,7 @@ from convertkit.detail.shrinking import Studio
 from convertkit.errors import UnsupportedError
 from convertkit.model import GaussianCloud, Model
 from convertkit.pipeline.bridges import as_frames, bridge
-from convertkit.pipeline.budget.bench import Bench, Write
+from convertkit.pipeline.budget.bench import Bench, Found, Write
 from convertkit.pipeline.budget.mixing import best_mix
 from convertkit.pipeline.budget.outcome import describe, report_outcome
 from convertkit.pipeline.budget.pricing import Pricing, Rounder
@@ -16,6 +16,7 @@ from convertkit.pipeline.budget.thinning import Dropping, Merging, Thinner, merg
 from convertkit.pipeline.budget.trials import Trials
 from convertkit.pipeline.delivery import Staged
 from convertkit.pipeline.destination import Destination
+from convertkit.pipeline.goal import Goal
 from convertkit.pipeline.request import Request
 from convertkit.pipeline.scope import Scope
 from convertkit.plugin import Format
@@ -23,6 +24,9 @@ from convertkit.plugin.effort import EFFORTS, TARGET_EFFORT
 from convertkit.plugin.guard import guarded, resolve
 from convertkit.rendering import Viewpoints
 from convertkit.runtime import task
+
+_GENTLE_CUT = 0.5
+"""As a share of the splats that stay."""
 
 
 def meet_goal(model: Model, request: Request, destination: Destination, write: Write) -> Staged:
@@ -54,12 +58,14 @@ def meet_goal(model: Model, request: Request, destination: Destination, write: W
         thinner = Merging(Studio(frames[0], viewpoints, renderer, effort), degree)
         if rounder := _rounder(tuned, scope):
             found = Pricing(goal, thinner, rounder, scale.settings(1), bench).search()
-    if found is None:
+    # Where most splats can stay, refits have little to mend, and a plain output may be better.
+    if found is None or _GENTLE_CUT <= _kept_share(found, frames[0]) < 1:
         keeps_sh = request.strict or request.sh_degree is not None
         trials = Trials(
             scene, [degree] if keeps_sh else [*range(degree + 1)], scale, thinner, bench
         )
-        found = best_mix(goal, trials, scale, may_thin=not request.strict)
+        mixed = best_mix(goal, trials, scale, may_thin=not request.strict)
+        found = max(found or mixed, mixed, key=partial(_standing, goal))
 
     if goal.margin(found.size, found.psnr) < 0:
         hint = "; without --strict, splats may be merged and SH dropped" * request.strict
@@ -72,6 +78,17 @@ def meet_goal(model: Model, request: Request, destination: Destination, write: W
     scope.report.absorb(notes)
     report_outcome(found, scene, degree, thinner.fate, bench.writes, scope)
     return staged
+
+
+def _kept_share(found: Found, whole: GaussianCloud) -> float:
+    kept = found.candidate.scene
+    assert isinstance(kept, GaussianCloud)
+    return len(kept) / len(whole)
+
+
+def _standing(goal: Goal, found: Found) -> tuple[bool, float]:
+    """Greater for the better output."""
+    return bool(goal.margin(found.size, found.psnr) >= 0), float(goal.merit(found.size, found.psnr))
 
 
 def _format_to_tune(format: Format, scope: Scope) -> Format:

@@ -124,3 +124,9 @@ def test_a_target_out_of_reach_fails_with_the_best_figure(tmp_path):
     with pytest.raises(UsageError, match="needs an output that holds splats"):
         convertkit.write(CLOUD, tmp_path / "a.png", target_psnr=40)
     assert list(contents(tmp_path)) == ["best/a.sog"]
+
+
+def test_a_generous_size_is_not_spent_on_a_refit_that_a_plain_output_beats(shared_data, tmp_path):
+    scene, output = shared_data / "ply/brush-yashica-t4-8192.ply", tmp_path / "a.sog"
+    report = convertkit.convert(scene, output, target_size=135_000, target_effort="quick")
+    assert report.details["target"]["psnr"] > 43.5  # The rounder alone reaches 42.
