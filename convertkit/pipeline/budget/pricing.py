@@ -33,7 +33,8 @@ _ROUNDING_SHARE = 0.35
 _LEFT_BY_POLISHING, _GROWTH_BY_POLISHING = 0.72, 1.06
 """The long refit multiplies the error by the first. It adds detail, and so bytes, by the second."""
 _LEFT_BY_MENDING = 0.55
-"""The share of a sketch's rounding error that is left when the rounder refits."""
+"""The share of a sketch's rounding error that is left when the rounder refits. It mends mostly the
+error of the SH, so a scene that has none is taken to keep it all."""
 _ROUNDING_STEPS = 500
 _SKETCH_FILL, _LEAST_FILL, _MOST_FILL = 0.988, 0.975, 1.08
 """Shares of the budget. Up to the last, an output is made to fit by leaving splats out."""
@@ -99,7 +100,7 @@ class Pricing:
             tried = noise or _NOISE_PER_ERROR * float(self._curve(0.8 * count)) / count
             sketch = self._measured(self._sketch(cloud, tried))
             added = 10 ** (-sketch.psnr / 10) - self._curve.of_rung(len(cloud))
-            added = _LEFT_BY_MENDING * max(added, tried * len(cloud))
+            added = max(added, tried * len(cloud)) * (_LEFT_BY_MENDING if cloud.sh_degree else 1)
             sizes = (
                 counts * max(sketch.size - self._overhead, 1) / len(cloud) * _GROWTH_BY_POLISHING
             )
