@@ -9,7 +9,11 @@ _BUDGETS = (2, 5, 20)
 
 def run(bench: Bench) -> None:
     output = bench.scratch / "ours.sog"
-    for source in real_scenes(bench):
+    sources = real_scenes(bench)
+    if not bench.inputs:
+        sources.append(angel := bench.scratch / "angel.ply")
+        convertkit.convert(bench.scene("compressed-ply/angel.compressed.ply"), angel)
+    for source in sources:
         plain = bench.run(ours(source, output), output)
         print(f"\n{source.name}: {plain.size:,} bytes in {plain.seconds:.2f} s by default")
         for budget in (plain.size // part for part in _BUDGETS):
