@@ -58,7 +58,7 @@ JOBS = {
         "sog_runs": "100,500",
     },
     "wide.ply out/a.sog --sog-palette 64": {"sog_effort": "fast"},
-    "wide.ply out/a.sog --target-size 5000": {"target_effort": "quick"},
+    "wide.ply out/a.sog --target-size 3000": {"target_effort": "quick"},
     "room.ply out/a.voxel.json --voxel-size 0.25": {
         "voxel_size": 0.2,
         "voxel_opacity": 0.9,
